@@ -1,0 +1,1 @@
+"""The daemon and its command line: frames in, signed liveness decisions out."""

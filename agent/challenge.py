@@ -1,0 +1,126 @@
+"""The secret of one check: which LEDs light when."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from random import Random
+from typing import Literal
+
+from agent.events import Mode
+from drivers.door import Schedule, Step
+from drivers.rig import NIR_LEDS, Led, Rig
+
+PAIRS: tuple[tuple[int, int], ...] = tuple(combinations(range(len(NIR_LEDS)), 2))
+SCORED_SLOTS = 60  # fixed beforehand: the glint cue's bound depends on it
+LEAD_S = 0.3  # NIR before the scored slots, in which to find the eyes
+BASELINE_S = 0.5  # of pupil before the flash
+FLASH_SPREAD_S = 2.0
+FLASH_LENGTH_S = (0.2, 1.0)
+REFLEX_S = 1.0  # of pupil after the flash comes on
+PROBE_S = 0.15  # the on-axis and the blue LED
+GESTURE_SPREAD_S = 1.5
+GESTURE_S = 1.5  # the time allowed to follow the prompt
+LATEST_EDGE_S = 0.008  # how late a busy machine switches an LED
+
+Span = tuple[float, float]
+Gesture = Literal["blink", "smile"]
+
+
+@dataclass(frozen=True)
+class Challenge:
+    start_s: float
+    slot_s: float
+    code: tuple[int, ...]  # an index into PAIRS for each slot, up to the check's deadline
+    first_scored: int
+    flash: Span | None = None
+    axis: Span | None = None
+    blue: Span | None = None  # the NIR LEDs are off meanwhile
+    prompt: Span | None = None  # the prompt light, where there is one
+    gesture: tuple[Gesture, float] | None = None  # what is asked for, and when
+
+    def slot_start_s(self, slot: int) -> float:
+        return self.start_s + slot * self.slot_s
+
+    @property
+    def scored(self) -> range:
+        return range(self.first_scored, self.first_scored + SCORED_SLOTS)
+
+    @property
+    def code_end_s(self) -> float:
+        return self.slot_start_s(self.scored.stop)
+
+    @property
+    def done_s(self) -> float:
+        """When every stimulus has been given and its answer is due."""
+        return max(
+            self.code_end_s,
+            self.flash[0] + REFLEX_S if self.flash else 0.0,
+            self.blue[1] if self.blue else 0.0,
+            self.gesture[1] + GESTURE_S if self.gesture else 0.0,
+        )
+
+    def schedule(self) -> Schedule:
+        """One step a slot. The other LEDs switch on slot boundaries too."""
+        spans: dict[Led, Span | None] = {
+            "white": self.flash,
+            "axis": self.axis,
+            "blue": self.blue,
+            "prompt": self.prompt,
+        }
+        steps = []
+        for slot, symbol in enumerate(self.code):
+            at_s = self.slot_start_s(slot)
+            middle_s = at_s + self.slot_s / 2
+            lit = {led for led, span in spans.items() if span and span[0] <= middle_s < span[1]}
+            if "blue" not in lit:
+                lit.update(NIR_LEDS[i] for i in PAIRS[symbol])
+            steps.append(Step(at_s, frozenset(lit)))
+        return (*steps, Step(self.slot_start_s(len(self.code)), frozenset()))
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a challenge has to fit."""
+
+    rig: Rig
+    mode: Mode
+    start_s: float
+    deadline_s: float
+    earliest_flash_s: float
+    gesture: bool = False
+
+    @property
+    def slot_s(self) -> float:
+        """Long enough to hold one whole frame of the eye camera, even after a late edge."""
+        nir = self.rig.nir
+        frame_s = 1 / nir.fps + nir.exposure_s + nir.readout_s
+        return max(0.033, frame_s + 2 * self.rig.edge_guard_s + LATEST_EDGE_S)
+
+
+def draw(rng: Random, terms: Terms) -> Challenge:
+    """A fresh challenge. It may end after the deadline: compare its `done_s`."""
+    slot_s, leds = terms.slot_s, terms.rig.optional_leds
+
+    def span(from_s: float, length_s: float) -> Span:
+        on_s = terms.start_s + -((terms.start_s - from_s) // slot_s) * slot_s
+        return on_s, on_s + max(1, int(length_s / slot_s)) * slot_s
+
+    first_scored = round(LEAD_S / slot_s)
+    quiet_s = terms.start_s + (first_scored + SCORED_SLOTS + 1) * slot_s
+    flash = blue = axis = prompt = gesture = None
+    if "axis" in leds:  # first of all, while the pupil is at its widest
+        axis = span(terms.start_s + LEAD_S - PROBE_S - slot_s, PROBE_S)
+    if terms.mode == "full":
+        earliest_s = max(terms.start_s + BASELINE_S + LEAD_S * bool(axis), terms.earliest_flash_s)
+        flash = span(earliest_s + rng.uniform(0, FLASH_SPREAD_S), rng.uniform(*FLASH_LENGTH_S))
+        quiet_s = max(quiet_s, flash[0] + REFLEX_S + slot_s)
+        if "blue" in leds:  # visible, so it must not disturb the reflex
+            blue = span(quiet_s, PROBE_S)
+            quiet_s = blue[1]
+    if terms.gesture:  # last, since a blink hides the eye from every other cue
+        asked = span(quiet_s + rng.uniform(0, GESTURE_SPREAD_S), 0.3)
+        kinds: tuple[Gesture, ...] = ("blink", "smile")
+        gesture = (rng.choice(kinds), asked[0])
+        prompt = asked if "prompt" in leds else None
+    slots = int((terms.deadline_s - terms.start_s) / slot_s)
+    code = tuple(rng.randrange(len(PAIRS)) for _ in range(slots))
+    return Challenge(terms.start_s, slot_s, code, first_scored, flash, axis, blue, prompt, gesture)

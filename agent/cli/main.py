@@ -1,0 +1,36 @@
+"""The `livegate` command.
+
+Command modules import heavy libraries inside their functions, so the daemon loads only its own.
+"""
+
+import os
+import sys
+
+import typer
+
+from agent.cli.output import err
+from drivers.errors import InputError
+from models.weights import ModelError
+
+app = typer.Typer(
+    help="Is a living person standing at this door, now?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+analyze = typer.Typer(help="Run one cue on your own files.", no_args_is_help=True)
+app.add_typer(analyze, name="analyze")
+
+
+def main() -> None:
+    # Our arrays are small: thread pools would only burn the cores that the cameras need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    # We report a bad file ourselves, once.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    try:
+        app()
+    except (InputError, ModelError) as error:
+        err.print(f"livegate: {error}", soft_wrap=True)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""Metrics, training and reports. The daemon never imports this package."""

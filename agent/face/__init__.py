@@ -1,0 +1,1 @@
+"""The RGB camera's side: tracking, skin regions and the cues that need only them."""

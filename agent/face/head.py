@@ -1,0 +1,47 @@
+"""Where a head is in a picture, from the face mesh's landmarks. Both cameras use it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drivers.rig import Point
+
+Landmarks = NDArray[np.float32]  # (468, 2) in pixels
+
+# Indices into the mesh, for the eye on the picture's left and then the other.
+EYE_CORNERS = ((33, 133), (362, 263))
+_LIDS = ((159, 145), (386, 374))
+_NOSE_TIP, _MOUTH_CORNERS = 4, (61, 291)
+EYE_SPACING_MM = 63.0  # adult mean; people differ from it by up to a seventh
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    eyes: tuple[Point, Point]  # midway between each eye's corners; the picture's left first
+    nose: Point
+    mouth: Point
+    lids: tuple[float, float]  # each eye's height over its width: about 0.3 open, under 0.15 shut
+    smile: float  # the mouth's width over the eyes' spacing
+
+    @property
+    def spacing_px(self) -> float:
+        return math.dist(*self.eyes)
+
+    def distance_mm(self, focal_px: float) -> float:
+        return focal_px * EYE_SPACING_MM / self.spacing_px
+
+    @classmethod
+    def of(cls, landmarks: Landmarks) -> "Head":
+        def middle(*indices: int) -> Point:
+            x, y = landmarks[list(indices)].mean(axis=0).tolist()
+            return x, y
+
+        def length(ends: tuple[int, int]) -> float:
+            return max(math.dist(landmarks[ends[0]], landmarks[ends[1]]), 1e-6)
+
+        eyes = middle(*EYE_CORNERS[0]), middle(*EYE_CORNERS[1])
+        left, right = (length(_LIDS[i]) / length(EYE_CORNERS[i]) for i in (0, 1))
+        smile = length(_MOUTH_CORNERS) / max(math.dist(*eyes), 1e-6)
+        return cls(eyes, middle(_NOSE_TIP), middle(*_MOUTH_CORNERS), (left, right), smile)

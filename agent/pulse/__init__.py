@@ -1,0 +1,1 @@
+"""The pulse cue: blood volume read from the colour of the skin."""
