@@ -1,0 +1,1 @@
+"""The MQTT contract of docs/protocol.md, from both ends."""

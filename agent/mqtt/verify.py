@@ -1,0 +1,103 @@
+"""When a controller may open a door. This file needs only the standard library: copy or port it.
+
+`Asker` is the rule for a controller that sends requests, `Listener` for one that only subscribes.
+Both are handed the time and do no input or output. Call each from one thread.
+"""
+
+import hmac
+import json
+import re
+import secrets
+from collections import deque
+from collections.abc import Collection
+from dataclasses import dataclass
+
+ANSWER_WITHIN_S = 12.0  # a check takes 10 s at most
+FRESH_WITHIN_S = 3.0
+LARGEST_BYTES = 256
+_SIGNED = re.compile(rb'(.*),"mac":"([0-9a-f]{32})"\}', re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Decision:
+    id: str
+    ts: int
+    result: str
+    reason: str
+    mode: str
+
+
+def mac(key: bytes, topic: str, body: bytes) -> bytes:
+    """The MAC, in hex, of a payload's bytes before `,"mac":`."""
+    if len(key) != 32:
+        raise ValueError("a door's key is 32 bytes")
+    return hmac.digest(key, topic.encode() + b"\n" + body, "sha256")[:16].hex().encode()
+
+
+def authentic(key: bytes, door: str, payload: bytes) -> Decision | None:
+    """The decision, if this door signed it. That alone opens nothing: it may be a replay."""
+    signed = _SIGNED.fullmatch(payload) if len(payload) <= LARGEST_BYTES else None
+    topic = f"livegate/{door}/decision"
+    if not signed or not hmac.compare_digest(mac(key, topic, signed[1]), signed[2]):
+        return None
+    try:
+        fields = json.loads(payload)
+        known = fields["v"] == 1 and isinstance(fields["ts"], int)
+        decision = Decision(*(fields[name] for name in ("id", "ts", "result", "reason", "mode")))
+    except (ValueError, KeyError):
+        return None
+    return decision if known else None
+
+
+class Asker:
+    """One request at a time. `now_s` is any monotonic timer; no wall clock is needed."""
+
+    def __init__(self, key: bytes, door: str) -> None:
+        self._key, self._door = key, door
+        self._id: str | None = None
+        self._mode = ""
+        self._asked_s = 0.0
+
+    def pending(self, now_s: float) -> bool:
+        if not 0 <= now_s - self._asked_s < ANSWER_WITHIN_S:
+            self._id = None
+        return self._id is not None
+
+    def ask(self, mode: str, now_s: float) -> bytes | None:
+        """The payload to publish on `request`. None while one is pending: ignore that badge."""
+        if self.pending(now_s):
+            return None
+        self._id, self._mode, self._asked_s = secrets.token_hex(16), mode, now_s
+        return json.dumps({"v": 1, "id": self._id, "mode": mode}, separators=(",", ":")).encode()
+
+    def answer(self, payload: bytes, now_s: float) -> Decision | None:
+        """The answer to the pending request, once. Open only if its result is `live`."""
+        decision = authentic(self._key, self._door, payload)
+        if not decision or not self.pending(now_s):
+            return None
+        if (decision.id, decision.mode) != (self._id, self._mode):
+            return None
+        self._id = None
+        return decision
+
+
+class Listener:
+    """For `trigger: presence`. Times are Unix seconds, from a clock that must be synchronised."""
+
+    def __init__(
+        self, key: bytes, door: str, started_s: float, modes: Collection[str] = ("full",)
+    ) -> None:
+        self._key, self._door, self._started_s, self._modes = key, door, started_s, set(modes)
+        self._seen: deque[str] = deque(maxlen=1024)  # far more passes than can be fresh at once
+
+    def accepts(self, payload: bytes, now_s: float) -> bool:
+        """True once for each fresh `live`."""
+        decision = authentic(self._key, self._door, payload)
+        if not decision or decision.result != "live" or decision.id in self._seen:
+            return False
+        self._seen.append(decision.id)
+        return (
+            decision.mode in self._modes
+            and abs(now_s - decision.ts) <= FRESH_WITHIN_S
+            and decision.ts > self._started_s
+        )
