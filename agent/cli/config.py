@@ -1,0 +1,54 @@
+"""`init` and `check-config`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agent.cli.output import ConfigFile, Json, out, print_json
+
+
+def init(
+    config: ConfigFile = Path("config.yaml"),
+    door: Annotated[str | None, typer.Option(help="The door's name, for a new config.")] = None,
+) -> None:
+    """Write a commented config and a fresh signing key. Files that exist are kept."""
+    from agent.config.create import create_config, create_key
+    from agent.config.load import load
+
+    wrote = create_config(config, door)
+    settings = load(config, calibrated=False)
+    out.print(f"{'Wrote' if wrote else 'Kept'} {config} (door {settings.door})", soft_wrap=True)
+    key = settings.mqtt.key_file
+    if create_key(key):
+        out.print(f"Wrote {key}. Give it to this door's controller only.", soft_wrap=True)
+    else:
+        out.print(f"Kept {key}", soft_wrap=True)
+
+
+def check_config(
+    file: Annotated[Path, typer.Argument(help="The door's settings.")] = Path("config.yaml"),
+    overlays: Annotated[
+        bool, typer.Option("--overlays", help="Print the LEDs' lines for the Pi's config.txt.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Say whether a config is valid, or on which line it is not and what to do."""
+    from agent.config.load import config_hash, load
+    from drivers.pi.leds import overlay
+
+    config = load(file)
+    if overlays:
+        print(*map(overlay, config.leds.gpios().values()), sep="\n")
+    elif as_json:
+        values = config.model_dump(mode="json")
+        print_json({"hash": config_hash(config), "calibrated": config.calibrated} | values)
+    else:
+        mqtt, check = config.mqtt, config.check
+        out.print(
+            f"{file} is valid (hash {config_hash(config)}): door {config.door}, "
+            f"broker {mqtt.host}:{mqtt.broker_port} {'with' if mqtt.uses_tls else 'without'} TLS, "
+            f"trigger {check.trigger}, modes {', '.join(check.modes)}, "
+            f"{'' if config.calibrated else 'not '}calibrated",
+            soft_wrap=True,
+        )

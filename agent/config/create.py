@@ -1,0 +1,50 @@
+"""A new door's files: the commented config and a fresh key. Nothing is ever overwritten."""
+
+import os
+import re
+import secrets
+from importlib.resources import files
+from pathlib import Path
+
+from agent.config.schema import DOOR_NAME
+from drivers.errors import InputError
+
+_TEMPLATE_DOOR = "door-1"
+_KEY_BYTES = 32
+
+
+def template() -> str:
+    return files("agent.config").joinpath("template.yaml").read_text(encoding="utf-8")
+
+
+def create_config(path: Path, door: str | None = None) -> bool:
+    """Whether it was written: False if the file exists."""
+    door = _TEMPLATE_DOOR if door is None else door
+    if not re.fullmatch(DOOR_NAME, door):
+        raise InputError(f"{door!r} cannot name a door: use 1-32 of a-z, 0-9, _ and -")
+    written = f"'{door}'" if door in ("null", "-") else door  # these two mean something in YAML
+    return _create(path, template().replace(_TEMPLATE_DOOR, written), 0o644)
+
+
+def create_key(path: Path) -> bool:
+    """Whether it was written: False if the file exists."""
+    return _create(path, secrets.token_hex(_KEY_BYTES) + "\n", 0o600)
+
+
+def _create(path: Path, text: str, mode: int) -> bool:
+    if os.path.lexists(path):
+        return False
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+        try:
+            with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(descriptor)
+        except OSError:
+            path.unlink()  # or the next run would keep half a file
+            raise
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+    return True

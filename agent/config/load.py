@@ -1,0 +1,166 @@
+"""Read config.yaml strictly. Each complaint gives the line and what to do."""
+
+import difflib
+import hashlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar, get_args
+
+import yaml
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails
+
+from agent.config.calibration import read_calibration
+from agent.config.document import is_empty, line_of, read_tree
+from agent.config.schema import VERSION, Config
+from agent.config.section import Section
+from drivers.errors import InputError
+
+MOST_COMPLAINTS = 10
+Keys = tuple[str, ...]
+S = TypeVar("S", bound=Section)
+
+_WORDING = {
+    "missing": "is missing",
+    "model_type": "must be a block of `key: value` lines, indented under it",
+    "tuple_type": "must be a list in brackets, as in [a, b]",
+    "too_short": "may not be an empty list",
+    "path_type": "must be a path",
+    "string_pattern_mismatch": "is not allowed",
+    "float_parsing": "must be a finite number, with a decimal point and no unit",
+    "int_parsing": "must be a whole number, with no unit",
+    "bool_parsing": "must be true or false",
+}
+
+
+def load(path: Path, *, calibrated: bool = True) -> Config:
+    """The settings, with paths made absolute from the file's own folder."""
+    tree = read_tree(path)
+    _refuse_newer(path, tree)
+    reader = _Reader()
+    values = reader.block(tree, ())
+    try:
+        config = Config.model_validate(values)
+    except ValidationError as error:
+        # A key that is misspelt is also missing: say so once.
+        misspelt = bool(reader.complaints)
+        for details in error.errors():
+            if not (misspelt and details["type"] == "missing"):
+                reader.explain(details)
+    if reader.complaints:
+        first = sorted(reader.complaints)[:MOST_COMPLAINTS]
+        raise InputError("\n".join(f"{path}:{line}: {text}" for line, text in first))
+    config = _anchored(config, path.absolute().parent)
+    calibration = read_calibration(config.calibration_file) if calibrated else None
+    return config.model_copy(update={"calibration": calibration})
+
+
+def config_hash(config: Config) -> str:
+    """Changes with any setting and with the calibration, but not with comments or layout."""
+    return hashlib.sha256(config.model_dump_json().encode()).hexdigest()[:12]
+
+
+def settings(section: type[Section] = Config, above: Keys = ()) -> Iterator[tuple[Keys, FieldInfo]]:
+    """Every key that the file may hold, blocks included."""
+    for name, field in section.model_fields.items():
+        if (keys := (*above, name)) != ("calibration",):
+            yield keys, field
+            if inner := _section_of(field):
+                yield from settings(inner, keys)
+
+
+def _section_of(field: FieldInfo) -> type[Section] | None:
+    kinds = get_args(field.annotation) or (field.annotation,)
+    return next((k for k in kinds if type(k) is type(Section) and issubclass(k, Section)), None)
+
+
+def _refuse_newer(path: Path, tree: yaml.MappingNode) -> None:
+    for key, node in tree.value:
+        number = key.value == "version" and re.fullmatch(r"[0-9]{1,9}", str(node.value))
+        if number and int(node.value) > VERSION:
+            raise InputError(
+                f"{path}:{line_of(key)}: format version {node.value} is newer than this livegate "
+                f"reads ({VERSION}). Upgrade livegate."
+            )
+
+
+class _Reader:
+    """Turns the tree into plain values, and remembers each key's line."""
+
+    def __init__(self) -> None:
+        self.complaints: set[tuple[int, str]] = set()
+        self._lines: dict[Keys, int] = {(): 1}
+        self._fields = dict(settings())
+
+    def block(self, node: yaml.MappingNode, above: Keys) -> dict[str, object]:
+        values: dict[str, object] = {}
+        for key, value in node.value:
+            name = key.value if isinstance(key, yaml.ScalarNode) else "?"
+            keys, line = (*above, name), line_of(key)
+            if keys not in self._fields:
+                if len(self.complaints) < MOST_COMPLAINTS:
+                    self.complaints.add((line, f"unknown key {_shown(name)}. {self._hint(keys)}"))
+            elif keys in self._lines:
+                text = f"`{name}` is already set on line {self._lines[keys]}. Keep one of the two."
+                self.complaints.add((line, text))
+            else:
+                self._lines[keys] = line
+                if not is_empty(value):  # as when every line of a block is commented out
+                    values[name] = self._value(value, keys)
+        return values
+
+    def _value(self, node: yaml.Node, keys: Keys) -> object:
+        if isinstance(node, yaml.MappingNode):
+            return self.block(node, keys) if _section_of(self._fields[keys]) else {}
+        if isinstance(node, yaml.SequenceNode):
+            return [item.value if isinstance(item, yaml.ScalarNode) else [] for item in node.value]
+        if not node.value.isprintable():
+            text = f"{'.'.join(keys)} holds a control or invisible character. Type it again."
+            self.complaints.add((line_of(node), text))
+        return node.value
+
+    def _hint(self, keys: Keys) -> str:
+        above, name = keys[:-1], keys[-1][:64].lower()
+        if (*above, *name.split(".")) in self._fields and "." in name:
+            return "Write each part on its own line, indented under the one before."
+        siblings = [other[-1] for other in self._fields if other[:-1] == above]
+        homes = [".".join(other[:-1]) for other in self._fields if other[-1] == name]
+        if homes and name not in siblings:
+            where = " or ".join(f"under `{home}:`" if home else "unindented" for home in homes[:2])
+            return f"It belongs {where}."
+        if close := difflib.get_close_matches(name, siblings, n=1):
+            return f"Did you mean `{close[0]}`?"
+        return f"The keys here are {', '.join(siblings)}."
+
+    def explain(self, details: ErrorDetails) -> None:
+        keys = tuple(part for part in details["loc"] if isinstance(part, str))
+        line = next(
+            self._lines[keys[:n]] for n in range(len(keys), -1, -1) if keys[:n] in self._lines
+        )
+        name, given = ".".join(keys), details["input"]
+        if details["type"] == "value_error":
+            error = details["ctx"]["error"]
+            clashing = [self._lines.get((*keys, key), 0) for key in getattr(error, "keys", ())]
+            self.complaints.add((max([line, *clashing]), f"{name}: {error}."))
+        elif not (details["type"] == "too_short" and given):  # else its items are complained of
+            wording = _WORDING.get(details["type"]) or details["msg"].partition(" ")[2]
+            value = f"{_shown(given)} " if isinstance(given, str) else ""
+            meaning = self._fields[keys].description if keys in self._fields else None
+            text = f"{name}: {value}{wording}" + (f" ({meaning})." if meaning else ".")
+            self.complaints.add((line, text))
+
+
+def _shown(text: str) -> str:
+    return repr(text if len(text) <= 40 else f"{text[:40]}...")
+
+
+def _anchored(section: S, folder: Path) -> S:
+    changes: dict[str, object] = {}
+    for name, value in section:
+        if isinstance(value, Path):
+            changes[name] = folder / (value.expanduser() if value.parts[:1] == ("~",) else value)
+        elif isinstance(value, Section):
+            changes[name] = _anchored(value, folder)
+    return section.model_copy(update=changes)

@@ -1,0 +1,56 @@
+"""The whole of config.yaml. Only `door` is needed: the rest defaults to the reference rig."""
+
+import hashlib
+from pathlib import Path
+
+from pydantic import Field
+
+from agent.config.calibration import Calibration
+from agent.config.check import CheckSettings
+from agent.config.hardware import Cameras, Leds
+from agent.config.network import AuditSettings, MqttSettings
+from agent.config.section import Section
+from drivers.rig import NIR_LEDS, Rig
+
+VERSION = 1
+DOOR_NAME = r"^[a-z0-9_-]{1,32}$"
+
+
+class Config(Section):
+    version: int = Field(VERSION, ge=1, le=VERSION, description="the format of this file")
+    door: str = Field(pattern=DOOR_NAME, description="the door's name: 1-32 of a-z, 0-9, _ and -")
+    mqtt: MqttSettings = MqttSettings()
+    check: CheckSettings = CheckSettings()
+    cameras: Cameras = Cameras()
+    leds: Leds = Leds()
+    audit: AuditSettings = AuditSettings()
+    state: Path = Field(Path("state"), description="the folder that the daemon may write")
+    models: Path | None = Field(
+        None, description="the folder that `livegate models` filled; left out, its default"
+    )
+    calibration_file: Path = Field(
+        Path("calibration.json"), description="where `livegate calibrate` saves"
+    )
+    # That file's content. `load` fills it in; config.yaml cannot.
+    calibration: Calibration | None = None
+
+    @property
+    def hardware_hash(self) -> str:
+        blocks = self.cameras.model_dump_json() + self.leds.model_dump_json()
+        return hashlib.sha256(blocks.encode()).hexdigest()[:12]
+
+    @property
+    def calibrated(self) -> bool:
+        """A calibration counts only for the cameras and LEDs that it was measured with."""
+        return self.calibration is not None and self.calibration.hardware == self.hardware_hash
+
+    def rig(self) -> Rig:
+        rgb = self.cameras.rgb
+        rig = Rig(
+            rgb=rgb.spec(),
+            nir=self.cameras.nir.spec(),
+            nir_leds_mm=self.leds.positions_mm(),
+            rgb_lens_mm=(rgb.x_mm, rgb.y_mm),
+            optional_leds=frozenset(self.leds.gpios()) - {*NIR_LEDS, "white"},
+        )
+        return self.calibration.applied_to(rig) if self.calibration and self.calibrated else rig

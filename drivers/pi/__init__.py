@@ -1,0 +1,1 @@
+"""A Raspberry Pi door: CSI and USB cameras, and LEDs on the kernel's LED class."""
