@@ -1,0 +1,107 @@
+"""A real video as the colour camera's face. Its landmarks move the eye camera's head."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from drivers.door import Pixels
+from drivers.sim.anatomy import Features, inside
+from drivers.sim.body import Flashes, Pose
+from drivers.sim.chance import Rng, floats, noise_sheet, window
+from drivers.sim.lights import Exposure
+from drivers.sim.optics import View
+from drivers.video import read_video
+
+# Indices into the face mesh.
+_CORNERS, _LIDS = ((33, 133), (362, 263)), ((159, 145), (386, 374))
+_NOSE, _MOUTH, _CHIN = [4], [61, 291], [152]
+_NOSE_HEIGHT_MM = 28.0
+_GAMMA = 2.2
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """A video, and the face mesh of those frames that show a face."""
+
+    path: Path
+    times_s: NDArray[np.floating]
+    landmarks: NDArray[np.floating]  # (frames, 468, 2) in the video's pixels
+
+
+class Footage:
+    """A clip scaled and shifted, once for all, so that its face stands where `rest` says."""
+
+    def __init__(
+        self, clip: Clip, view: View, rest: Pose, features: Features, start_s: float
+    ) -> None:
+        points = np.asarray(clip.landmarks, float)
+        left, right = (points[:, list(pair)].mean(axis=1) for pair in _CORNERS)
+        middle, across = (left + right) / 2, right - left
+        spacing = np.linalg.norm(across, axis=1)
+        spacing_mm = features.eye_spacing_mm
+        self._zoom = float(spacing_mm * view.px_per_mm(rest) / np.median(spacing))
+        self._shift = np.array(view.project(rest)) - self._zoom * np.median(middle, axis=0)
+        self._view, self._path = view, clip.path
+        self._offset_s = start_s - float(clip.times_s[0])
+        self._times_s = np.asarray(clip.times_s, float) + self._offset_s
+        self.end_s = float(self._times_s[-1])
+
+        def on_head(indices: list[int]) -> NDArray[np.float64]:
+            x, y = (points[:, indices].mean(axis=1) - middle).T
+            turned = [x * across[:, 0] + y * across[:, 1], y * across[:, 0] - x * across[:, 1]]
+            return np.asarray(np.array(turned) * spacing_mm / spacing**2)
+
+        nose, mouth, chin = (float(np.median(on_head(part)[1])) for part in (_NOSE, _MOUTH, _CHIN))
+        mouth = min(max(mouth, 55), 82)
+        chin = min(max(chin, mouth + 30), 128)
+        self.features = replace(
+            features, nose_mm=min(max(nose, 25), mouth - 20), mouth_mm=mouth, chin_mm=chin
+        )
+        distance = view.focal_px * spacing_mm / (self._zoom * spacing)
+        centre = self._zoom * middle + self._shift - ((view.width - 1) / 2, (view.height - 1) / 2)
+        x, y = (centre * (distance / view.focal_px)[:, None] + view.lens_mm).T
+        yaw, pitch = np.clip((on_head(_NOSE) - [[0], [nose]]) / _NOSE_HEIGHT_MM, -0.4, 0.4)
+        gap = sum(np.linalg.norm(points[:, a] - points[:, b], axis=1) for a, b in _LIDS) / spacing
+        lids = np.interp(gap / np.median(gap), (0.5, 0.85), (0, 1))
+        roll = np.arctan2(across[:, 1], across[:, 0])
+        self._track = np.array([x, y, distance, roll, yaw, pitch, np.zeros_like(x), lids])
+
+    def pose(self, at_s: float, flashes: Flashes) -> Pose:
+        return Pose(*(float(np.interp(at_s, self._times_s, row)) for row in self._track))
+
+    def frames(self) -> Iterator[tuple[float, Pixels]]:
+        """Each frame as the colour camera would deliver it, with its time on the door's clock."""
+        size = self._view.width, self._view.height
+        for frame in read_video(self._path):
+            at_s = frame.at_s + self._offset_s
+            if at_s > self.end_s:
+                return
+            if at_s >= self._times_s[0]:
+                how = cv2.INTER_AREA if self._zoom < 1 else cv2.INTER_LINEAR
+                scaled = cv2.resize(
+                    frame.pixels, None, fx=self._zoom, fy=self._zoom, interpolation=how
+                )
+                x, y = np.round(self._shift - (self._zoom - 1) / 2).tolist()
+                shift = floats([[1, 0, x], [0, 1, y]])
+                placed = cv2.warpAffine(
+                    scaled, shift, size, flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
+                )
+                yield at_s, np.asarray(placed, np.uint8)
+
+    def flashed(self, pixels: Pixels, exposure: Exposure, flash: float, rng: Rng) -> Pixels:
+        """The frame with the white LED's light on the head, and a little on the room."""
+        if "white" not in exposure.leds:
+            return pixels
+        view, pose = self._view, self.pose(exposure.middle_s, ())
+        (x, y), scale = view.project(pose, 0, 15), view.px_per_mm(pose)
+        across = floats((np.arange(view.width) - x) / (95 * scale))[None, :]
+        down = floats((np.arange(view.height) - y) / (135 * scale))[:, None]
+        reach = 0.05 + 0.95 * inside(1 - across**2 - down**2, 0.4)
+        share = exposure.share("white", floats(np.linspace(0, 1, view.height))[:, None])
+        gain = floats(cv2.pow(1 + flash * reach * share, 1 / _GAMMA))
+        dither = 0.4 * noise_sheet(pixels.shape)[window(rng, pixels.shape)]
+        return np.asarray(cv2.convertScaleAbs(pixels * gain[..., None] + dither), np.uint8)

@@ -1,0 +1,169 @@
+"""The simulated door, on virtual time: the clock moves only as events are read."""
+
+import math
+from collections.abc import Iterable, Iterator
+from threading import RLock
+
+import cv2
+import numpy as np
+
+from drivers.door import Box, Camera, Edge, Frame, Pixels
+from drivers.rig import Rig
+from drivers.sim.chance import stream
+from drivers.sim.clip import Clip
+from drivers.sim.faults import Faults, SimFault
+from drivers.sim.lights import SimLights, Timeline
+from drivers.sim.shutter import Shutter
+from drivers.sim.visit import Truth, Visit
+
+SETTLE_S = 0.5
+_IDLE_PERIOD_S = 0.24  # between the eye camera's frames while no schedule plays
+_MAINS_RIPPLE_HZ = 100.0
+_REFERENCE_RIG = Rig()
+
+
+class SimDoor:
+    """The scene stands at the door from the start. A seed and a run of calls fix every pixel."""
+
+    def __init__(
+        self,
+        scene: str,
+        seed: int,
+        rig: Rig = _REFERENCE_RIG,
+        *,
+        clip: Clip | None = None,
+        eye_camera: bool = True,
+        faults: Iterable[SimFault] = (),
+        start_s: float = 0.0,
+        distance_mm: float | None = None,
+    ) -> None:
+        self.rig, self.faults = rig, Faults(faults)
+        self._now_s, self._lock = start_s, RLock()
+        self.lights = SimLights(rig, stream(seed, "lights"), self.faults, self.now)
+        cameras: list[Camera] = ["rgb", "nir"] if eye_camera else ["rgb"]
+        self._shutters = {
+            name: Shutter(name, getattr(rig, name), stream(seed, name), self.faults, start_s)
+            for name in cameras
+        }
+        self._metered_s = math.inf
+        self._last_nir_s = -math.inf
+        self.enter(scene, seed, clip=clip, distance_mm=distance_mm)
+
+    def enter(
+        self, scene: str, seed: int, *, clip: Clip | None = None, distance_mm: float | None = None
+    ) -> None:
+        """Replace whoever stands at the door, now. Any thread may call this."""
+        with self._lock:
+            self._visit = visit = Visit(scene, seed, self.rig, self._now_s, clip, distance_mm)
+            self._seed = seed
+            self._unmetered_stops = stream(seed, "meter").uniform(-0.6, 0.6)
+            self._film: Iterator[tuple[float, Pixels]] | None = None
+            self._filmed: Pixels | None = None
+            if visit.footage:
+                self._film = visit.footage.frames()
+                self._wind()
+
+    @property
+    def request_at_s(self) -> float:
+        """When the present visitor's badge is read."""
+        return self._visit.request_at_s
+
+    @property
+    def truth(self) -> Truth:
+        return self._visit.truth
+
+    def prompt(self, word: str) -> None:
+        """Show the visitor a word. People follow `blink` and `smile`."""
+        with self._lock:
+            self._visit.prompt(word, self._now_s)
+
+    def now(self) -> float:
+        return self._now_s
+
+    def meter(self, face: Box | None) -> None:
+        self._metered_s = math.inf if face is None else self._now_s
+
+    def close(self) -> None:
+        self.lights.cancel()
+
+    def read(self, timeout_s: float) -> Frame | Edge | None:
+        with self._lock:
+            deadline_s = self._now_s + timeout_s
+            while True:
+                camera = min(self._shutters, key=lambda name: self._shutters[name].due_s)
+                due_s = min(self.lights.due_s, self._shutters[camera].due_s)
+                self._now_s = max(self._now_s, min(due_s, deadline_s))
+                if due_s > deadline_s:
+                    return None
+                if due_s == self.lights.due_s:
+                    return self.lights.advance()
+                if frame := self._rgb_frame() if camera == "rgb" else self._nir_frame():
+                    return frame
+
+    def _light(self) -> Timeline:
+        recorded = self._visit.scene.recorded and self.lights.schedule
+        return self._visit.replayed(self.lights.schedule) if recorded else self.lights.shone
+
+    def _rgb_frame(self) -> Frame | None:
+        shutter, visit, frame = self._shutters["rgb"], self._visit, None
+        if not shutter.lost:
+            start_s, light = shutter.start_s, self._light()
+            exposure = light.expose(start_s, visit.exposure_s, self.rig.rgb.readout_s)
+            gain, locked = self._exposure_gain(start_s)
+            if visit.footage and self._filmed is not None:
+                pixels = visit.footage.flashed(
+                    self._filmed, exposure, min(visit.room.flash, 0.5), visit.rng
+                )
+            else:
+                pixels = visit.rgb.render(exposure, light.flashes, gain)
+            pixels = self._spoiled("rgb", pixels, start_s)
+            frame = Frame("rgb", pixels, start_s, exposure.length_s, exposure.readout_s, locked)
+        if self._film:
+            self._wind()
+        else:
+            shutter.advance()
+        return frame
+
+    def _wind(self) -> None:
+        """A clip's frames keep their own times. When it ends, the doorway is empty."""
+        shutter = self._shutters["rgb"]
+        half_s = (self._visit.exposure_s + self.rig.rgb.readout_s) / 2
+        for at_s, self._filmed in self._film or ():  # noqa: B020
+            if at_s - half_s > shutter.start_s:
+                shutter.advance(at_s - half_s)
+                return
+        shutter.advance()
+        self.enter("nobody", self._seed)
+
+    def _exposure_gain(self, at_s: float) -> tuple[float, bool]:
+        """The picture's brightness against a settled one's, and whether it is locked."""
+        unsettled = 1 - min(1.0, max(0.0, (at_s - self._metered_s) / SETTLE_S))
+        stops = self._unmetered_stops * unsettled**2
+        hunting = self.faults.amount("no_lock", at_s)
+        gain = 2 ** (stops + 0.1 * hunting * math.sin(4 * at_s)) * self._visit.room.brightness(at_s)
+        if depth := self.faults.amount("flicker", at_s):
+            # An exposure that is no whole number of ripples; the sensor's rate aliases it.
+            gain *= 1 + 0.2 * depth * math.sin(2 * math.pi * _MAINS_RIPPLE_HZ * at_s)
+        return gain, not (unsettled or hunting)
+
+    def _nir_frame(self) -> Frame | None:
+        shutter, spec, frame = self._shutters["nir"], self.rig.nir, None
+        start_s = shutter.start_s
+        idle = self.lights.due_s == math.inf and start_s > self.lights.shone.changes[-1][0]
+        if not (shutter.lost or (idle and start_s < self._last_nir_s + _IDLE_PERIOD_S)):
+            self._last_nir_s, light = start_s, self._light()
+            lag_s = 1 / spec.fps if self._visit.scene.eyes == "drawn" else 0.0
+            exposure = light.expose(start_s, spec.exposure_s, spec.readout_s, lag_s)
+            flashes = [(on_s + lag_s, off_s + lag_s) for on_s, off_s in light.flashes]
+            pixels = self._spoiled("nir", self._visit.nir.render(exposure, flashes), start_s)
+            frame = Frame("nir", pixels, start_s, spec.exposure_s, spec.readout_s)
+        shutter.advance()
+        return frame
+
+    def _spoiled(self, camera: Camera, pixels: Pixels, at_s: float) -> Pixels:
+        if self.faults.amount("black", at_s, camera):
+            return np.zeros_like(pixels)
+        if sigma_px := self.faults.amount("defocus", at_s, camera):
+            scale = getattr(self.rig, camera).focal_px / self.rig.nir.focal_px
+            return np.asarray(cv2.GaussianBlur(pixels, (0, 0), sigma_px * scale), np.uint8)
+        return pixels

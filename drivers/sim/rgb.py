@@ -1,0 +1,236 @@
+"""The colour camera's picture.
+
+Pictures are kept gamma-encoded. With a power law a gain stays a gain, and the small changes that
+pulse, lamps and turning cause are sums of images that are shaded once.
+"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from drivers.door import Pixels
+from drivers.rig import Led
+from drivers.sim import anatomy
+from drivers.sim.anatomy import CANVAS, ORIGIN_PX, PX_PER_MM, Y, blob, inside
+from drivers.sim.body import Flashes, Pose
+from drivers.sim.chance import (
+    Floats,
+    blur,
+    floats,
+    log_uniform,
+    mottle,
+    noise_sheet,
+    stream,
+    window,
+)
+from drivers.sim.eye import PUPIL_ARM_MM, Eye
+from drivers.sim.figure import Figure
+from drivers.sim.lights import Exposure
+from drivers.sim.optics import Projector, View
+from drivers.sim.room import Lamp, Room, enlarged
+
+_VISIBLE: dict[Led, Floats] = {"white": floats([0.95, 1, 1.1]), "blue": floats([0, 0.1, 0.6])}
+_SCREEN_GLOSS = 0.02  # of a flash, against what skin sends back
+_BLOTCH_PX = 9.0  # demosaicing and colour processing leave noise of about this grain
+_BLOTCH_LEVELS = (0.17, 0.42)  # sets a cheek's noise in the pulse band to that of real clips
+
+
+class Sensor:
+    """Exposure, gamma and noise, once they have settled on a face."""
+
+    def __init__(self, seed: int, view: View, room: Room, tone: float) -> None:
+        self._rng = rng = stream(seed, "rgb sensor")
+        self.gamma = rng.uniform(1.9, 2.4)
+        skin = float(anatomy.skin_colour(tone)[1])
+        # Metering lifts a dark face only part of the way, lest the room burn out.
+        self.gain = rng.uniform(0.24, 0.36) / 0.42 * (0.42 / skin) ** 0.7
+        # Shot noise grows as the root of the light, so gamma leaves it about even.
+        shot_levels = rng.uniform(1.2, 2.0) * (self.gain * 300 / room.lux) ** 0.5
+        self._shape = (view.height, view.width, 3)
+        grain, blotches = noise_sheet(self._shape), noise_sheet(self._shape, _BLOTCH_PX)
+        blotch_levels = log_uniform(rng, *_BLOTCH_LEVELS)
+        self._noise = cv2.addWeighted(grain, shot_levels, blotches, blotch_levels, 0)
+
+    def encode(self, light: Floats) -> Floats:
+        return floats(255 * floats(cv2.pow(np.maximum(light * self.gain, 1e-6), 1 / self.gamma)))
+
+    def read_out(self, picture: Floats, gain: float) -> Pixels:
+        """Noise comes before rounding, so changes far below one level survive in a mean."""
+        combine = cv2.add if self._rng.random() < 0.5 else cv2.subtract
+        combine(picture, self._noise[window(self._rng, self._shape)], dst=picture)
+        return np.asarray(cv2.convertScaleAbs(picture, alpha=gain ** (1 / self.gamma)), np.uint8)
+
+
+class Portrait:
+    """One figure in the room's light. Its canvas has a fourth channel, for what it covers."""
+
+    def __init__(
+        self, figure: Figure, view: View, room: Room, sensor: Sensor, lamp: Lamp | None
+    ) -> None:
+        self.figure, self._lamp, self._sensor = figure, lamp, sensor
+        head, surface = figure.anatomy, figure.scene.surface
+        self.project = Projector(view, figure, solid=surface != "paper")
+        normals = anatomy.normals(head.height_mm)
+        hollow = floats(np.clip(1 + 0.05 * (head.height_mm - blur(head.height_mm, 7)), 0.6, 1.1))
+        albedo = head.albedo[..., :3] * room.tint
+
+        def shade(towards: Floats, share: float) -> Floats:
+            halfway = (towards + floats([0, 0, 1])) / np.linalg.norm(towards + floats([0, 0, 1]))
+            matte = (1 - share) * hollow + share * np.maximum(np.tensordot(towards, normals, 1), 0)
+            shine = share * head.gloss * np.maximum(np.tensordot(halfway, normals, 1), 0.3) ** 24
+            return floats(albedo * matte[..., None] + shine[..., None] + 1e-4)
+
+        light = shade(room.key, room.key_share)
+        base = sensor.encode(light) * head.cover[..., None]
+        # Turning the head turns the light the other way. A sheet only brightens or dims.
+        (x, y, z), turn = room.key.tolist(), 0.05
+        changes = [-head.blood[..., None] * figure.pulse_depth[:3]]
+        for change in (floats([-z, 0, x]), floats([0, -z, y])):
+            turned = shade(room.key + turn * change, room.key_share) / light - 1
+            changes.append(
+                floats(change[2] * room.key_share) if surface == "paper" else turned / turn
+            )
+        if lamp:
+            changes.append(lamp.depth * shade(lamp.towards, 0.7) / light)
+        layers = np.zeros((1 + len(changes), *CANVAS, 4), np.float32)
+        layers[0, ..., :3], layers[0, ..., 3] = base, head.cover
+        for layer, relative in zip(layers[1:], changes, strict=True):
+            layer[..., :3] = base * relative / sensor.gamma
+        self._layers = layers.reshape(len(layers), -1)
+
+        frontal = shade(floats([0, 0, 1]), 0.9) / light
+        if figure.flat:
+            gloss = 0.5 * blob(0, 40, 14, 14)[..., None]
+            frontal = (1 if surface == "paper" else _SCREEN_GLOSS) * (1 + gloss)
+        self._flash = room.flash * frontal * (375 / figure.rest.distance_mm) ** 2
+        self._flashed: dict[Led, Floats] = {}
+        self._eye = Eye(figure, PX_PER_MM, 0.5)
+        self._ball = sensor.encode(self._eye.ball[..., :3] * room.tint * 0.75)
+        self._drawn: dict[tuple[float, ...], tuple[Floats, Floats]] = {}
+
+    def canvas(self, pose: Pose, exposure: Exposure, flashes: Flashes) -> Floats:
+        figure, at_s = self.figure, exposure.middle_s
+        weights = [1, figure.heart.volume(at_s), pose.yaw, pose.pitch]
+        weights += [self._lamp.level(at_s)] if self._lamp else []
+        canvas = floats(floats(weights) @ self._layers).reshape(*CANVAS, 4)
+        self._draw_eyes(canvas, pose, at_s, flashes)
+        for led in _VISIBLE.keys() & exposure.leds:
+            if led not in self._flashed:
+                self._flashed[led] = np.zeros_like(canvas)
+                self._flashed[led][..., :3] = lift(self._flash, led, self._sensor.gamma)
+            lit = canvas * self._flashed[led]
+            if len(exposure.spells) > 1:
+                lit *= exposure.share(led, self.project.rows(pose))[..., None]
+            canvas += lit
+        return canvas
+
+    def _draw_eyes(self, canvas: Floats, pose: Pose, at_s: float, flashes: Flashes) -> None:
+        (right, down), pupil_mm = self.figure.eye_state(at_s, pose, flashes)
+        arm_px = PUPIL_ARM_MM * PX_PER_MM
+        state = tuple(round(v, 1) for v in (right * arm_px, down * arm_px, pose.lids, pupil_mm / 3))
+        eye = self._eye
+        if state not in self._drawn:
+            _, _, middle = eye.place((0, 0))
+            centre = middle[0] + state[0], middle[1] + state[1]
+            ball = eye.moved(self._ball, centre)
+            eye.open_pupil(ball, centre, 1.5 * state[3] * PX_PER_MM, 14.0)
+            skin, open_ = eye.lids(state[2])
+            kept, added = (
+                np.ones((*eye.shape, 4), np.float32),
+                np.zeros((*eye.shape, 4), np.float32),
+            )
+            kept[..., :3], added[..., :3] = skin[..., None], ball * open_[..., None]
+            self._drawn = {state: (kept, added)}
+        kept, added = self._drawn[state]
+        lamp = (
+            1 + self._lamp.level(at_s) * np.append(self._lamp.depth, 0) / self._sensor.gamma
+            if self._lamp
+            else 1
+        )
+        for side in (-0.5, 0.5):
+            x = ORIGIN_PX[0] + side * self.figure.anatomy.features.eye_spacing_mm * PX_PER_MM
+            left, top, _ = eye.place((x, ORIGIN_PX[1]))
+            patch = canvas[top : top + eye.shape[0], left : left + eye.shape[1]]
+            patch *= kept
+            patch += added * lamp
+
+
+def lift(flash: Floats, led: Led, gamma: float) -> Floats:
+    """By what share an LED raises encoded levels, given its light over the room's."""
+    return floats(cv2.pow(floats(1 + flash * _VISIBLE[led]), 1 / gamma)) - 1
+
+
+class RgbCamera:
+    def __init__(
+        self,
+        seed: int,
+        view: View,
+        room: Room,
+        figures: Sequence[Figure],  # the farthest first
+        lamp: Lamp | None = None,
+        *,
+        filmed: bool = False,  # a screen fills the view
+        unmasked: tuple[Figure, float, float] | None = None,  # and when the mask goes on
+    ) -> None:
+        tone = figures[-1].anatomy.features.tone if figures else 0.3
+        self._view, self._lamp = view, lamp
+        self._sensor = sensor = Sensor(seed, view, room, tone)
+        self._portraits = [Portrait(figure, view, room, sensor, lamp) for figure in figures]
+        self._unmasked = unmasked and (
+            Portrait(unmasked[0], view, room, sensor, lamp),
+            *unmasked[1:],
+        )
+        light, reach = room.backdrop(view, [figure.rest for figure in figures])
+        self._small = sensor.encode(light)
+        self._room = enlarged(self._small, view)
+        self._flash = room.flash * reach[..., None] * (_SCREEN_GLOSS if filmed else 1)
+        self._flashed: dict[Led, Floats] = {}
+        self._picture = np.empty_like(self._room)
+        if lamp and lamp.spill:
+            uneven = np.exp(0.4 * mottle(stream(seed, "spill"), reach.shape, 90))[..., None]
+            self._spill = enlarged(
+                self._small * uneven * lamp.spill * lamp.depth / sensor.gamma, view
+            )
+
+    def render(self, exposure: Exposure, flashes: Flashes, gain: float) -> Pixels:
+        picture, at_s = self._picture, exposure.middle_s
+        if self._lamp and self._lamp.spill:
+            cv2.scaleAdd(self._spill, self._lamp.level(at_s), self._room, dst=picture)
+        else:
+            np.copyto(picture, self._room)
+        for led in _VISIBLE.keys() & exposure.leds:
+            if led not in self._flashed:
+                lifted = self._small * lift(self._flash, led, self._sensor.gamma)
+                self._flashed[led] = enlarged(lifted, self._view)
+            if len(exposure.spells) > 1:
+                rows = floats(np.linspace(0, 1, len(picture)))
+                picture += self._flashed[led] * exposure.share(led, rows)[:, None, None]
+            else:
+                picture += self._flashed[led]
+        for portrait in self._portraits:
+            pose = portrait.figure.pose(at_s, flashes)
+            canvas = self._canvas(portrait, pose, exposure, flashes)
+            if placed := portrait.project(canvas, pose):
+                area, head = placed
+                behind = picture[area]
+                clear = cv2.cvtColor(1 - head[..., 3], cv2.COLOR_GRAY2RGB)
+                cv2.multiply(behind, clear, dst=behind)
+                cv2.add(behind, cv2.cvtColor(head, cv2.COLOR_RGBA2RGB), dst=behind)
+        return self._sensor.read_out(picture, gain)
+
+    def _canvas(
+        self, portrait: Portrait, pose: Pose, exposure: Exposure, flashes: Flashes
+    ) -> Floats:
+        if not self._unmasked or exposure.middle_s >= self._unmasked[2]:
+            return portrait.canvas(pose, exposure, flashes)
+        person, start_s, end_s = self._unmasked
+        canvas = person.canvas(pose, exposure, flashes)
+        if exposure.middle_s > start_s:  # pulled down over the face, its edge casting a shadow
+            edge_mm = -90 + 220 * (exposure.middle_s - start_s) / (end_s - start_s)
+            masked = portrait.canvas(pose, exposure, flashes)
+            canvas += inside(edge_mm - Y, 3)[..., None] * (masked - canvas)
+            canvas[..., :3] *= (
+                1 - 0.25 * inside(3 - np.abs(Y - edge_mm), 4) * person.figure.anatomy.face
+            )[..., None]
+        return canvas

@@ -1,0 +1,141 @@
+"""One visit to the door: a scene and a seed turned into people, props and light."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from drivers.door import Schedule
+from drivers.errors import InputError
+from drivers.rig import NIR_LEDS, Led, Rig
+from drivers.sim import figure
+from drivers.sim.anatomy import Features
+from drivers.sim.body import Pose, Sway
+from drivers.sim.chance import Rng, stream
+from drivers.sim.clip import Clip, Footage
+from drivers.sim.lights import Timeline
+from drivers.sim.nir import NirCamera
+from drivers.sim.optics import View
+from drivers.sim.rgb import RgbCamera
+from drivers.sim.room import Lamp, Room
+from drivers.sim.scenes import SCENES, Scene, scene_named
+
+_EYE_LINE_MM = -33.0  # the rig is mounted so that the eye camera looks at the nose
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What really stands at the door. For judging the detectors, never for them."""
+
+    tone: float  # 0 lightest, 1 darkest
+    dim: bool
+    lux: float
+    distance_mm: float
+    appears_s: float
+    bpm: Callable[[float, float], float]  # the mean heart rate between two times
+
+
+class Visit:
+    def __init__(
+        self,
+        name: str,
+        seed: int,
+        rig: Rig,
+        start_s: float,
+        clip: Clip | None,
+        distance_mm: float | None,
+    ) -> None:
+        self.scene = scene = scene_named(name)
+        if clip and (scene.surface != "skin" or scene.company):
+            raise InputError(f"a video of a face cannot stand in for the scene {name!r}")
+        self._seed, self._rig = seed, rig
+        self.rng = rng = stream(seed, "visit")
+        self.room = room = Room(seed)
+        view = View.of(rig.rgb, rig.rgb_lens_mm)
+        x, y, usual_mm = (
+            rng.uniform(-8, 8),
+            _EYE_LINE_MM + rng.uniform(-7, 7),
+            rng.uniform(350, 400),
+        )
+        rest = Pose(x, y, distance_mm or usual_mm, rng.normal(0, 0.025))
+        self.request_at_s = start_s + rng.uniform(0.7, 1.0)
+        self.exposure_s = rig.rgb.exposure_s * min(1.0, (150 / room.lux) ** 0.5)
+        features = Features.draw(stream(seed, "features"))
+        self.footage = clip and Footage(clip, view, rest, features, start_s)
+        main = figure.make(
+            seed, scene, rest, room.lux, self.footage.features if self.footage else features
+        )
+        self._seen = replace(main, motion=self.footage) if self.footage else main
+        self.truth = Truth(
+            features.tone, room.dim, room.lux, rest.distance_mm, start_s, main.heart.bpm
+        )
+
+        filmed = scene.surface == "screen" and scene.eyes == "living" and rng.random() < 0.5
+        if filmed:  # a small screen before the colour camera; the eye camera sees its holder
+            self._seen = figure.make(_other(rng), SCENES["live"], rest, room.lux)
+        unmasked = None
+        if scene.swapped:
+            on_s = start_s + rng.uniform(4, 7)
+            done_s = on_s + rng.uniform(0.3, 1.5)
+            unmasked = figure.make(seed, SCENES["live"], rest, room.lux), on_s, done_s
+            self.request_at_s = done_s + rng.uniform(0.05, 0.6)
+        figures = (
+            [*_company(rng, scene, rest, room.lux), main] if scene.surface and not clip else []
+        )
+        lamp = scene.lamp and Lamp.draw(stream(seed, "lamp"), spot=scene.lamp == "spot")
+        self.rgb = RgbCamera(seed, view, room, figures, lamp, filmed=filmed, unmasked=unmasked)
+        self._replayed: tuple[Schedule, Timeline] = ((), Timeline())
+
+    @cached_property
+    def nir(self) -> NirCamera:
+        return NirCamera(
+            self._seed, self._rig, self.room, self._seen if self.scene.surface else None
+        )
+
+    def prompt(self, word: str, at_s: float) -> None:
+        if isinstance(self._seen.motion, Sway) and not self.scene.recorded:
+            self._seen.motion.prompt(word, at_s)
+
+    def replayed(self, schedule: Schedule) -> Timeline:
+        """The light in a recording that is started in perfect step with this schedule."""
+        if schedule is not self._replayed[0]:
+            self._replayed = schedule, _earlier_check(self.rng, schedule)
+        return self._replayed[1]
+
+
+def _other(rng: Rng) -> int:
+    return int(rng.integers(2**40, 2**41))
+
+
+def _company(rng: Rng, scene: Scene, rest: Pose, lux: float) -> list[figure.Figure]:
+    side = 1 if rng.random() < 0.5 else -1
+    places = []  # how many times as far away, and how far aside as the camera sees it
+    if scene.company == "beside":
+        places = [(rng.uniform(1.1, 1.35), side * rng.uniform(132, 142))]
+    elif scene.company == "queue":
+        places = [(rng.uniform(3, 4), -side * rng.uniform(110, 160))]
+        places += [(rng.uniform(2.1, 2.8), side * rng.uniform(115, 160))]
+    poses = [
+        Pose(
+            far * (rest.x_mm + aside_mm),
+            rest.y_mm + far * rng.uniform(-25, 10),
+            far * rest.distance_mm,
+        )
+        for far, aside_mm in places
+    ]
+    return [figure.make(_other(rng), SCENES["live"], pose, lux) for pose in poses]
+
+
+def _earlier_check(rng: Rng, schedule: Schedule) -> Timeline:
+    """The same slots, with another code and a flash at another moment."""
+    timeline = Timeline()
+    flashed = any("white" in step.lit for step in schedule)
+    on_s = schedule[0].at_s + rng.uniform(0.5, 2.5)
+    off_s = on_s + rng.uniform(0.2, 1.0)
+    for step in schedule:
+        lit: set[Led] = set(step.lit.difference(NIR_LEDS, ["white"]))
+        if step.lit.intersection(NIR_LEDS):
+            lit.update(NIR_LEDS[i] for i in rng.permutation(len(NIR_LEDS))[:2])
+        if flashed and step.lit and on_s <= step.at_s < off_s:
+            lit.add("white")
+        timeline.switch(step.at_s + rng.uniform(0, 0.004), frozenset(lit))
+    return timeline
