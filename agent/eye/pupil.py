@@ -1,0 +1,160 @@
+"""Find a pupil in a picture of one eye, and follow it from frame to frame.
+
+A pupil is an evenly dark ellipse that is darker than its surroundings on nearly every side. The
+lashes of a shut eye are dark too, but they are a line, and mottled: that is the gate for blinks.
+"""
+
+import math
+
+import cv2
+import numpy as np
+
+from agent.eye.outline import Floats, Outline, trace
+from agent.eye.sample import Pupil
+from drivers.door import Pixels
+
+SMALLEST_PX = 8.0
+LEAST_SUPPORT = 0.4  # of the edge; with less, a lid hides too much to size the pupil
+LEAST_SUPPORT_UNLIT = 0.62  # with no glint, it may be the corner of a shut eye
+_LEAST_SUPPORT_IN_IRIS = 0.35
+_SURE_SUPPORT = 0.85
+MOST_FLATTENING = 0.25  # an eye turned about 50 degrees away
+MOST_MOTTLE = 0.7
+LEAST_ENCLOSURE = 0.4
+_PUPIL_OF_IRIS = (0.2, 0.65)
+LEAST_CONTRAST = 0.1  # (iris - pupil) / iris
+
+_SCALE_STEP = 1.3
+_PROBE_PX = 3  # each scale is shrunk until its pupil has this radius
+_AROUND = ((4, 0), (3, 3), (0, 4), (-3, 3), (-4, 0), (-3, -3), (0, -4), (3, -3))
+_GLINT = np.ones((3, 3), np.uint8)  # anything brighter and smaller is rubbed out
+_CANDIDATES = 6
+_SETTLED = 0.06  # of the diameter: an outline that moved less is not traced again
+_LARGEST_CHANGE = 0.2  # of a followed pupil's size, from one sight of it to the next
+_BLACK = 8.0  # added before ratios, so that noise in the dark is no contrast
+
+
+def find(image: Pixels, diameters_px: tuple[float, float] | None = None) -> Outline | None:
+    """The pupil, or None if the eye is shut or absent. `diameters_px` narrows the search."""
+    side = min(image.shape)
+    smallest, largest = diameters_px or (max(SMALLEST_PX, side / 20), side / 1.8)
+    found = _outlines(image, _dark_discs(image, smallest, largest), smallest, largest)
+    best = max(filter(_is_pupil, found), key=_merit, default=None)
+    if best is None or best.pupil.diameter < smallest / _PUPIL_OF_IRIS[1]:
+        return best
+    # An iris is a dark disc too, but it has a darker one inside.
+    x, y, diameter = best.pupil
+    left, top = (max(0, round(middle - 0.6 * diameter)) for middle in (x, y))
+    inside = image[top : round(y + 0.6 * diameter), left : round(x + 0.6 * diameter)]
+    sizes = max(smallest, _PUPIL_OF_IRIS[0] * diameter), _PUPIL_OF_IRIS[1] * diameter
+    guesses = [Pupil(g.x + left, g.y + top, g.diameter) for g in _dark_discs(inside, *sizes)]
+    darker = [o for o in found + _outlines(image, guesses, *sizes) if _holds(best, o)]
+    return max(darker, key=_merit, default=best)
+
+
+def _outlines(
+    image: Pixels, guesses: list[Pupil], smallest: float, largest: float
+) -> list[Outline]:
+    traced = (_settle(image, guess) for guess in guesses)
+    return [o for o in traced if o and 0.8 * smallest <= o.pupil.diameter <= 1.2 * largest]
+
+
+def follow(image: Pixels, last: Pupil) -> Outline | None:
+    """The pupil that lies near `last`, if there is one."""
+    outline = _settle(image, last)
+    return outline if outline and _is_pupil(outline) else None
+
+
+def _settle(image: Pixels, last: Pupil) -> Outline | None:
+    for _ in range(3):
+        outline = trace(image, last)
+        if outline is None:
+            return None
+        moved, last = math.dist(last, outline.pupil), outline.pupil
+        if moved < _SETTLED * last.diameter:
+            break
+    return outline
+
+
+class PupilTracker:
+    """Follows one pupil through a video, and searches afresh whenever it is lost."""
+
+    def __init__(self) -> None:
+        self._last: Pupil | None = None
+
+    def update(self, image: Pixels) -> Outline | None:
+        outline = follow(image, self._last) if self._last else None
+        if not self._believable(outline):
+            outline = find(image)
+        if outline is None or not self._believable(outline):
+            return None
+        self._last = outline.pupil
+        return outline
+
+    def _believable(self, outline: Outline | None) -> bool:
+        """Lids leave slivers that look like pupils of another size."""
+        if outline is None or self._last is None:
+            return outline is not None
+        change = abs(math.log(outline.pupil.diameter / self._last.diameter))
+        return change < _LARGEST_CHANGE or outline.support > _SURE_SUPPORT
+
+
+def _contrast(outline: Outline) -> float:
+    return (outline.iris - outline.dark) / (outline.iris + _BLACK)
+
+
+def _is_pupil(outline: Outline) -> bool:
+    return (
+        outline.support >= (LEAST_SUPPORT if outline.glinting else LEAST_SUPPORT_UNLIT)
+        and outline.flattening <= MOST_FLATTENING
+        and outline.enclosure >= LEAST_ENCLOSURE
+        and outline.mottle <= MOST_MOTTLE
+        and _contrast(outline) >= LEAST_CONTRAST
+    )
+
+
+def _merit(outline: Outline) -> float:
+    shape = outline.support**2 * min(outline.enclosure, 0.7)
+    darkness = _contrast(outline) / (1 + outline.mottle) / (outline.dark + _BLACK) ** 2
+    return shape * darkness * (2 if outline.glinting else 1)
+
+
+def _holds(outer: Outline, inner: Outline) -> bool:
+    return (
+        inner.pupil.diameter < 0.75 * outer.pupil.diameter
+        and math.dist(inner.pupil[:2], outer.pupil[:2]) < 0.45 * outer.pupil.diameter
+        and outer.dark - inner.dark
+        > max(0.3 * (inner.iris - inner.dark), 0.08 * (outer.iris - outer.dark))
+        and inner.support > (_LEAST_SUPPORT_IN_IRIS if inner.glinting else LEAST_SUPPORT)
+        and _contrast(inner) >= LEAST_CONTRAST
+    )
+
+
+def _dark_discs(image: Pixels, smallest: float, largest: float) -> list[Pupil]:
+    """The most promising places and sizes, the best first."""
+    scored = []
+    level = np.log(image + np.float32(_BLACK))
+    for scale in range(int(math.log(max(largest / smallest, 1), _SCALE_STEP)) + 2):
+        diameter = smallest * _SCALE_STEP**scale
+        height, width = (round(side * 2 * _PROBE_PX / diameter) for side in image.shape)
+        if min(height, width) < 2 * _PROBE_PX:
+            break
+        shrunk = cv2.resize(level, (width, height), interpolation=cv2.INTER_AREA)
+        level = np.asarray(cv2.morphologyEx(shrunk, cv2.MORPH_OPEN, _GLINT), np.float32)
+        darkness = _darkness(level)
+        for _ in range(2):
+            _, score, _, (x, y) = cv2.minMaxLoc(darkness)
+            darkness[max(0, y - 3) : y + 4, max(0, x - 3) : x + 4] = 0
+            across = (x + 0.5) * image.shape[1] / width - 0.5
+            down = (y + 0.5) * image.shape[0] / height - 0.5
+            scored.append((score, Pupil(across, down, diameter)))
+    return [guess for score, guess in sorted(scored, reverse=True)[:_CANDIDATES] if score > 0]
+
+
+def _darkness(light: Floats) -> Floats:
+    """How much darker each place is than the darker ones of eight places around it."""
+    padded = np.pad(light, 4, mode="edge")
+    height, width = light.shape
+    around = np.stack([padded[4 + y : 4 + y + height, 4 + x : 4 + x + width] for x, y in _AROUND])
+    outside = (around.min(axis=0) + around.mean(axis=0)) / 2
+    return np.asarray(outside - cv2.blur(light, (3, 3)), np.float32)
