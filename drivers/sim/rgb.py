@@ -16,6 +16,7 @@ from drivers.sim.anatomy import CANVAS, ORIGIN_PX, PX_PER_MM, Y, blob, inside
 from drivers.sim.body import Flashes, Pose
 from drivers.sim.chance import (
     Floats,
+    Wander,
     blur,
     floats,
     log_uniform,
@@ -32,8 +33,9 @@ from drivers.sim.room import Lamp, Room, enlarged
 
 _VISIBLE: dict[Led, Floats] = {"white": floats([0.95, 1, 1.1]), "blue": floats([0, 0.1, 0.6])}
 _SCREEN_GLOSS = 0.02  # of a flash, against what skin sends back
+_SHADOW_DEPTH = (0.001, 0.006)  # r.m.s., of brightness that comes and goes in patches
 _BLOTCH_PX = 9.0  # demosaicing and colour processing leave noise of about this grain
-_BLOTCH_LEVELS = (0.17, 0.42)  # sets a cheek's noise in the pulse band to that of real clips
+_BLOTCH_LEVELS = (0.2, 0.52)  # sets a cheek's noise in the pulse band to that of real clips
 
 
 class Sensor:
@@ -91,6 +93,10 @@ class Portrait:
             changes.append(
                 floats(change[2] * room.key_share) if surface == "paper" else turned / turn
             )
+        rng = stream(figure.seed, "shadows")
+        depth = log_uniform(rng, *_SHADOW_DEPTH)
+        changes += [depth * mottle(rng, CANVAS, 50)[..., None] for _ in range(2)]
+        self._shadows = Wander(rng, 2, 0.1, 0.8, order=1)
         if lamp:
             changes.append(lamp.depth * shade(lamp.towards, 0.7) / light)
         layers = np.zeros((1 + len(changes), *CANVAS, 4), np.float32)
@@ -111,7 +117,7 @@ class Portrait:
 
     def canvas(self, pose: Pose, exposure: Exposure, flashes: Flashes) -> Floats:
         figure, at_s = self.figure, exposure.middle_s
-        weights = [1, figure.heart.volume(at_s), pose.yaw, pose.pitch]
+        weights = [1, figure.heart.volume(at_s), pose.yaw, pose.pitch, *self._shadows(at_s)]
         weights += [self._lamp.level(at_s)] if self._lamp else []
         canvas = floats(floats(weights) @ self._layers).reshape(*CANVAS, 4)
         self._draw_eyes(canvas, pose, at_s, flashes)
