@@ -66,7 +66,7 @@ class Footage:
         x, y = (centre * (distance / view.focal_px)[:, None] + view.lens_mm).T
         yaw, pitch = np.clip((on_head(_NOSE) - [[0], [nose]]) / _NOSE_HEIGHT_MM, -0.4, 0.4)
         gap = sum(np.linalg.norm(points[:, a] - points[:, b], axis=1) for a, b in _LIDS) / spacing
-        lids = np.interp(gap / np.median(gap), (0.5, 0.85), (0, 1))
+        lids = np.interp(gap / np.median(gap), (0.6, 0.82), (0, 1))  # the mesh never quite shuts
         roll = np.arctan2(across[:, 1], across[:, 0])
         self._track = np.array([x, y, distance, roll, yaw, pitch, np.zeros_like(x), lids])
 

@@ -72,16 +72,22 @@ class Eye:
         """The weights of the skin and of the eyeball in each pixel."""
         step = round(_LID_STEPS * openness)
         if step not in self._lids:
+            shut = 1 - step / _LID_STEPS
             span = np.clip(1 - (self._x / 14) ** 2, 0, 1)
-            lower = self._lower_mm * span * (0.6 + 0.4 * step / _LID_STEPS)
-            upper = lower - step / _LID_STEPS * (lower + self._upper_mm * span**0.8)
+            lower = self._lower_mm * span * (1 - 0.3 * shut)
+            upper = lower - (1 - shut) * (lower + self._upper_mm * span**0.8)
             pixel_mm = 1 / self._px_per_mm
             gap = inside(np.minimum(self._y - upper, lower - self._y) - pixel_mm / 2, pixel_mm)
             ends = inside(14.5 - np.abs(self._x), 1.5)
-            lashes = inside(0.75 * self._lashes - np.abs(self._y - upper + 0.6), 0.7) * ends
+            # Lashes point up from an open eye, and hang over a shut one.
+            thick = (0.75 + 0.7 * shut * span) * self._lashes
+            lashes = inside(thick - np.abs(self._y - upper + 0.6 - 1.2 * shut), 0.7) * ends
             rim = inside(0.35 - np.abs(self._y - lower - 0.4), 0.6) * ends
-            fold = inside(0.3 - np.abs(self._y + 2.6 + self._upper_mm * span), 1.2) * span
-            skin = (1 - gap) * (1 - 0.68 * lashes) * (1 - 0.25 * rim) * (1 - 0.2 * fold)
+            fold = inside(0.3 - np.abs(self._y + 2.6 + self._upper_mm * span), 1.2)
+            fold *= span * (1 - shut)
+            skin = (
+                (1 - gap) * (1 - (0.68 + 0.1 * shut) * lashes) * (1 - 0.25 * rim) * (1 - 0.2 * fold)
+            )
             ball = gap * (0.75 + 0.25 * inside(self._y - upper - 0.8, 1.6))
             self._lids[step] = blur(floats(skin), self._blur_px), blur(floats(ball), self._blur_px)
         return self._lids[step]
