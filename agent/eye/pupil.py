@@ -11,7 +11,7 @@ import numpy as np
 
 from agent.eye.outline import Floats, Outline, trace
 from agent.eye.sample import Pupil
-from drivers.door import Pixels
+from drivers.door import Box, Pixels
 
 SMALLEST_PX = 8.0
 LEAST_SUPPORT = 0.4  # of the edge; with less, a lid hides too much to size the pupil
@@ -34,35 +34,39 @@ _LARGEST_CHANGE = 0.2  # of a followed pupil's size, from one sight of it to the
 _BLACK = 8.0  # added before ratios, so that noise in the dark is no contrast
 
 
-def find(image: Pixels, diameters_px: tuple[float, float] | None = None) -> Outline | None:
-    """The pupil, or None if the eye is shut or absent. `diameters_px` narrows the search."""
+def find(
+    image: Pixels, box: Box | None = None, sizes_px: tuple[float, float] | None = None
+) -> Outline | None:
+    """The pupil, or None if the eye is shut or absent. A box and diameters narrow the search."""
     side = min(image.shape)
-    smallest, largest = diameters_px or (max(SMALLEST_PX, side / 20), side / 1.8)
-    found = _outlines(image, _dark_discs(image, smallest, largest), smallest, largest)
+    smallest, largest = sizes_px or (max(SMALLEST_PX, side / 20), side / 1.8)
+    found = _outlines(image, box or (0, 0, image.shape[1], image.shape[0]), smallest, largest)
     best = max(filter(_is_pupil, found), key=_merit, default=None)
     if best is None or best.pupil.diameter < smallest / _PUPIL_OF_IRIS[1]:
         return best
     # An iris is a dark disc too, but it has a darker one inside.
     x, y, diameter = best.pupil
-    left, top = (max(0, round(middle - 0.6 * diameter)) for middle in (x, y))
-    inside = image[top : round(y + 0.6 * diameter), left : round(x + 0.6 * diameter)]
-    sizes = max(smallest, _PUPIL_OF_IRIS[0] * diameter), _PUPIL_OF_IRIS[1] * diameter
-    guesses = [Pupil(g.x + left, g.y + top, g.diameter) for g in _dark_discs(inside, *sizes)]
-    darker = [o for o in found + _outlines(image, guesses, *sizes) if _holds(best, o)]
-    return max(darker, key=_merit, default=best)
-
-
-def _outlines(
-    image: Pixels, guesses: list[Pupil], smallest: float, largest: float
-) -> list[Outline]:
-    traced = (_settle(image, guess) for guess in guesses)
-    return [o for o in traced if o and 0.8 * smallest <= o.pupil.diameter <= 1.2 * largest]
+    reach = 0.6 * diameter
+    found += _outlines(
+        image,
+        (x - reach, y - reach, x + reach, y + reach),
+        max(smallest, _PUPIL_OF_IRIS[0] * diameter),
+        _PUPIL_OF_IRIS[1] * diameter,
+    )
+    return max((inner for inner in found if _holds(best, inner)), key=_merit, default=best)
 
 
 def follow(image: Pixels, last: Pupil) -> Outline | None:
     """The pupil that lies near `last`, if there is one."""
     outline = _settle(image, last)
     return outline if outline and _is_pupil(outline) else None
+
+
+def _outlines(image: Pixels, box: Box, smallest: float, largest: float) -> list[Outline]:
+    left, top, right, bottom = (max(0, round(edge)) for edge in box)
+    guesses = _dark_discs(image[top:bottom, left:right], smallest, largest)
+    traced = (_settle(image, Pupil(left + x, top + y, diameter)) for x, y, diameter in guesses)
+    return [o for o in traced if o and 0.8 * smallest <= o.pupil.diameter <= 1.2 * largest]
 
 
 def _settle(image: Pixels, last: Pupil) -> Outline | None:
