@@ -38,7 +38,7 @@ def glints(image: Pixels, pupil: Pupil, iris_px: float) -> tuple[tuple[Spot, ...
     for label in np.argsort(-boxes[1:, cv2.CC_STAT_AREA])[:_MOST_SPOTS] + 1:
         x, y, width, height, _ = boxes[label].tolist()
         box = np.s_[y : y + height, x : x + width]
-        blob = np.where(labels[box] == label, raised[box] - np.float32(floor), np.float32(0))
+        blob = np.where(labels[box] == label, raised[box].astype(np.float64) - floor, 0)
         peak = float(blob.max()) + floor
         found += [Spot(left + x + u, top + y + v, peak) for u, v in _centres(blob)]
     return tuple(sorted(found, key=lambda spot: -spot.height)[:_MOST_SPOTS]), glare
@@ -82,9 +82,9 @@ def _iris_level(patch: Pixels) -> int:
     return int(levels[len(levels) // 2])
 
 
-def _centres(blob: NDArray[np.float32]) -> list[tuple[float, float]]:
+def _centres(blob: NDArray[np.float64]) -> list[tuple[float, float]]:
     """One centre, or two if the blob is drawn out: equal spots d apart add d^2/4 of variance."""
-    moments = cv2.moments(blob)
+    moments = cv2.moments(blob)  # of float32, two columns would be read as a contour
     mass = moments["m00"]
     x, y = moments["m10"] / mass, moments["m01"] / mass
     xx, xy, yy = (moments[name] / mass for name in ("mu20", "mu11", "mu02"))
