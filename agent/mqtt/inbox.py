@@ -7,7 +7,7 @@ from agent.events import Mode, Request
 from agent.mqtt.wire import parse_request
 
 _WAITING = 256
-_AT_ONCE = 32  # between two frames, so that a flood cannot starve them
+_AT_ONCE = 64  # between two frames, so that a flood cannot starve them
 _RECENT_IDS = 16_384  # outlasts a controller's 12 s at 1,000 requests a second
 
 
@@ -33,6 +33,6 @@ class Inbox:
             except Full:
                 self.dropped["overflow"] += 1
 
-    def take(self, now_s: float) -> list[Request]:
-        count = min(_AT_ONCE, self._waiting.qsize())
+    def take(self, now_s: float, *, everything: bool = False) -> list[Request]:
+        count = min(_WAITING if everything else _AT_ONCE, self._waiting.qsize())
         return [Request(now_s, *self._waiting.get_nowait()) for _ in range(count)]

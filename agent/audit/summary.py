@@ -1,0 +1,92 @@
+"""The audit log for people: why one check ended as it did, refusal rates, and a CSV file."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from typing import TextIO
+
+from agent.audit.record import CueRecord, Record
+
+_REASONS = {
+    "no_face": "no face was in view",
+    "multiple_faces": "a second face was too close to the first",
+    "face_lost": "the face was lost, or changed, during the check",
+    "no_eye": "the eye camera could not see an open eye",
+    "glare": "reflections hid the eyes",
+    "motion": "the head moved too much",
+    "lighting": "the light was too dim or unsteady",
+    "weak_signal": "the signal was too weak to judge in time",
+    "too_close": "the face was too near the lights",
+    "busy": "another check was running",
+    "cooldown": "the door was pausing after several refused checks",
+    "light_limit": "another flash would have passed the light limits",
+    "mode_denied": "check.modes does not allow the mode that was asked for",
+    "camera": "a camera had failed; run `livegate doctor`",
+    "led": "the LEDs had failed; run `livegate doctor`",
+    "internal": "the daemon stopped, or met a fault of its own; see its log",
+}
+_CUE_COLUMNS = ("outcome", "reason", "score", "limit")
+
+
+def why(record: Record) -> str:
+    """One sentence in plain words."""
+    if record.result == "live":
+        return "Live: every required cue passed, and none vetoed."
+    deciding = [cue for cue in record.cues if cue.role != "supporting"]
+    if record.result == "not_live":
+        failed = [cue for cue in deciding if cue.outcome == "fail"]
+        return f"Not live: {'; '.join(_said(cue, 'failed') for cue in failed)}."
+    cause = _REASONS.get(record.reason, record.reason.replace("_", " "))
+    if record.result == "error":
+        if record.trigger == "presence" and not record.synchronised:
+            cause = "presence checks need a synchronised clock, and this door had none"
+        return f"Error: {cause}."
+    unsure = [cue for cue in deciding if cue.role == "required" and cue.outcome != "pass"]
+    return f"Inconclusive: {'; '.join([cause, *(_said(c, 'did not pass') for c in unsure)])}."
+
+
+def _said(cue: CueRecord, verb: str) -> str:
+    return f"{cue.name} {verb} ({cue.detail or cue.reason})"
+
+
+def when(record: Record) -> str:
+    return datetime.fromtimestamp(record.unix_s, UTC).isoformat(timespec="seconds")
+
+
+@dataclass(frozen=True)
+class Rate:
+    result: str
+    reason: str
+    count: int
+    share: float
+
+
+def rates(records: Iterable[Record]) -> list[Rate]:
+    """Each ending's share of all checks, the commonest first."""
+    counts = Counter((record.result, record.reason) for record in records)
+    return [Rate(*ending, count, count / counts.total()) for ending, count in counts.most_common()]
+
+
+def write_csv(records: Iterable[Record], cue_names: Sequence[str], file: TextIO) -> int:
+    """A row a check, with four columns for each cue. Returns the number of rows."""
+    header = ["time", "synchronised", "id", "door", "trigger", "mode", "result", "reason"]
+    header += ["seconds", "delivered", "versions", "config"]
+    header += [f"{name}_{column}" for name in cue_names for column in _CUE_COLUMNS]
+    writer = csv.DictWriter(file, header, extrasaction="ignore")
+    writer.writeheader()
+    count = 0
+    for record in records:
+        row = asdict(record) | {"time": when(record)}
+        for cue in row["cues"]:
+            row |= {f"{cue['name']}_{column}": cue[column] for column in _CUE_COLUMNS}
+        writer.writerow({name: _inert(value) for name, value in row.items()})
+        count += 1
+    return count
+
+
+def _inert(value: object) -> object:
+    """Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text."""
+    formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if formula else value

@@ -1,0 +1,85 @@
+"""`explain` and `audit`: reading the door's own log."""
+
+import math
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agent.cli.output import ConfigFile, Json, err, out, print_json
+from drivers.errors import InputError
+
+
+def explain(
+    check: Annotated[
+        str, typer.Argument(metavar="[ID]", help="A check's id or its start. Default: the last.")
+    ] = "",
+    config: ConfigFile = Path("config.yaml"),
+    as_json: Json = False,
+) -> None:
+    """Say why a check ended as it did, and against which limits."""
+    from agent.audit.store import find
+    from agent.audit.summary import when, why
+    from agent.cli.tables import cue_table, plain
+
+    record = find(_log_of(config), check)
+    if as_json:
+        return print_json(asdict(record) | {"why": why(record)})
+    dated = when(record) + ("" if record.synchronised else " (clock not synchronised)")
+    fate = "The broker had the decision." if record.delivered else "Undelivered, or unconfirmed."
+    for line in (
+        f"Check {record.id} at {record.door}, {dated}",
+        f"Mode {record.mode}, started by {record.trigger}, {record.seconds:.1f} s. {fate}",
+        f"{record.versions}, config {record.config}",
+        "",
+        why(record),
+    ):
+        out.print(plain(line, 2000))
+    if record.cues:
+        out.print("", cue_table(record.cues))
+    return None
+
+
+def audit(
+    config: ConfigFile = Path("config.yaml"),
+    days: Annotated[
+        float | None, typer.Option(min=0, help="Only the last so many days. Default: all.")
+    ] = None,
+    csv: Annotated[
+        Path | None, typer.Option(help="Also export each check to this new file.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Refusal rates by reason, and export to CSV."""
+    from agent.audit.store import read
+    from agent.audit.summary import rates, write_csv
+    from agent.cli.tables import coloured, table
+
+    log, since_s = _log_of(config), -math.inf if days is None else time.time() - days * 86_400
+    found = rates(read(log, since_s))
+    if csv:
+        names = dict.fromkeys(cue.name for record in read(log, since_s) for cue in record.cues)
+        try:
+            with csv.open("x", encoding="utf-8-sig", newline="") as file:
+                count = write_csv(read(log, since_s), list(names), file)
+        except OSError as error:
+            raise InputError(f"{csv}: {error.strerror}; give the name of a new file") from error
+        err.print(f"Wrote {count} checks to {csv}", soft_wrap=True)
+    if as_json:
+        for rate in found:
+            print_json(asdict(rate))
+        return
+    if found:
+        rows = [(coloured(r.result), r.reason, str(r.count), f"{r.share:.1%}") for r in found]
+        out.print(table(["result", "reason", "checks", "share"], rows))
+    refused = sum(rate.share for rate in found if rate.result != "live")
+    out.print(f"{sum(rate.count for rate in found)} checks, {refused:.1%} refused")
+
+
+def _log_of(config: Path) -> Path:
+    from agent.audit.writer import audit_file
+    from agent.config.load import load
+
+    return audit_file(load(config, calibrated=False))

@@ -1,0 +1,76 @@
+"""Checks and doors as terminal tables. Text from a broker or a file stays text."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from agent.audit.record import CueRecord
+from agent.mqtt.fleet import Sighting
+
+_STYLES = {
+    "green": ("live", "pass", "ok"),
+    "yellow": ("inconclusive", "unknown", "fault"),
+    "red": ("not_live", "fail", "error", "dead", "offline"),
+}
+
+
+def plain(text: str, longest: int = 400) -> str:
+    """Without the control characters that would drive a terminal."""
+    return "".join(c if c.isprintable() else "?" for c in text[:longest])
+
+
+def coloured(word: str) -> Text:
+    return Text(plain(word), next((style for style in _STYLES if word in _STYLES[style]), ""))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Table:
+    built = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, collapse_padding=True)
+    for row in rows:
+        built.add_row(*(Text(plain(cell)) if isinstance(cell, str) else cell for cell in row))
+    return built
+
+
+def cue_table(cues: Iterable[CueRecord], *, numbers: bool = True) -> Table:
+    def row(cue: CueRecord) -> list[str | Text]:
+        figures = [_number(cue.score), _number(cue.limit)] if numbers else []
+        return [cue.name, cue.role, coloured(cue.outcome), *figures, cue.detail or cue.reason]
+
+    header = ["cue", "role", "outcome", *(["score", "limit"] if numbers else []), "why"]
+    return table(header, map(row, cues))
+
+
+def fleet_table(doors: Sequence[Sighting], now_s: float, most_rows: int | None = None) -> Table:
+    header = ["door", "condition", "heard", "state", "faults", "fps", "°C", "live", "version"]
+    built = table(header, (_door_row(door, now_s) for door in doors[:most_rows]))
+    tally = Counter(door.condition(now_s) for door in doors)
+    caption = ", ".join([f"{len(doors)} doors", *(f"{n} {word}" for word, n in tally.items())])
+    hidden = len(doors) - built.row_count
+    built.caption = caption + (f"; {hidden} not shown" if hidden else "")
+    if most_rows:
+        for column in built.columns:
+            column.no_wrap = True
+    return built
+
+
+def _door_row(door: Sighting, now_s: float) -> list[str | Text]:
+    row: list[str | Text] = [door.door, coloured(door.condition(now_s))]
+    if not (report := door.report):
+        return row
+    checks = sum(report.counts.get(result, 0) for result in ("live", "not_live", "inconclusive"))
+    return [
+        *row,
+        f"{now_s - door.heard_s:.0f} s",
+        report.state[:12],
+        ", ".join(report.faults)[:40],
+        "/".join(f"{report.fps.get(camera, 0):.0f}"[:4] for camera in ("rgb", "nir")),
+        _number(report.temperature_c),
+        f"{report.counts.get('live', 0)}/{checks}"[:16],
+        report.version[:12],
+    ]
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else f"{value:.3g}"

@@ -1,0 +1,85 @@
+"""One turn of the daemon: receive, step the core, publish."""
+
+import logging
+import math
+import secrets
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from agent import challenge
+from agent.core import Core
+from agent.daemon.setup import Setup
+from agent.daemon.uplink import Uplink
+from agent.daemon.vitals import FrameRates, temperature_c
+from agent.events import Prompt, Tick, Verdict
+from drivers.door import Door, Edge, Fault, Frame
+
+log = logging.getLogger(__name__)
+
+_READ_S = 0.05  # the longest that a request waits to be seen
+_FEED_EVERY_S = 1.0
+_BROKEN_S = 1.0  # before giving up: time to report the fault, and for a mere hiccup to pass
+
+
+class Loop:
+    def __init__(
+        self, door: Door, setup: Setup, uplink: Uplink, notify: Callable[[str], None]
+    ) -> None:
+        draw = partial(challenge.draw, secrets.SystemRandom())
+        self.core = Core(door, setup.config.check, setup.models, draw)
+        self.door, self._uplink, self._notify = door, uplink, notify
+        self._rates = FrameRates(door.rig, door.now())
+        self._fed_s = -math.inf
+        self._ailing_since_s = math.inf
+        self._driver_fault = False
+
+    @property
+    def broken(self) -> bool:
+        """A part is dead in a way that only a fresh start can mend."""
+        return self.door.now() - self._ailing_since_s > _BROKEN_S
+
+    def turn(self) -> None:
+        door = self.door
+        for request in self._uplink.inbox.take(door.now()):
+            self._send(self.core.step(request))
+        event = door.read(_READ_S) or Tick(door.now())
+        self._send(self.core.step(event))
+        if isinstance(event, Frame | Edge):
+            self._rates.see(event)
+        elif isinstance(event, Fault):
+            log.error("%s: %s", event.part, event.detail)
+            self._driver_fault = True
+        now_s = door.now()
+        ailing = self._driver_fault or "camera" in self.core.gate.faults
+        self._ailing_since_s = min(self._ailing_since_s, now_s) if ailing else math.inf
+        self._report(now_s)
+        advancing = self._rates.flowing(now_s) and self._uplink.link.advancing
+        if advancing and now_s - self._fed_s >= _FEED_EVERY_S:
+            self._fed_s = now_s
+            self._notify("WATCHDOG=1")
+
+    def end(self) -> None:
+        """Lights off, and an answer for everyone who is still waiting."""
+        now_s = self.door.now()
+        self.door.lights.cancel()
+        self._send(self.core.stop(now_s))
+        waiting = self._uplink.inbox.take(now_s, everything=True)
+        self._send(Verdict(one.id, one.mode, "error", "internal", now_s) for one in waiting)
+
+    def _send(self, outputs: Iterable[Prompt | Verdict]) -> None:
+        for output in outputs:
+            self._uplink.send(output, self.door.now())
+
+    def _report(self, now_s: float) -> None:
+        rates, state = self._rates, self.core.gate.state
+        rates.update(now_s)
+        faults = self.core.gate.faults | self._uplink.faults()
+        if rates.dropping:
+            faults.add("dropping_frames")
+        if self._uplink.health_due(state, faults, now_s):
+            readings = {
+                "fps": rates.fps,
+                "dropped_frames": rates.dropped,
+                "temperature_c": temperature_c(),
+            }
+            self._uplink.report(state, faults, now_s, readings)

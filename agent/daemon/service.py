@@ -1,0 +1,122 @@
+"""The daemon's life: start, reload and stop. However it ends, the lights are off."""
+
+import logging
+import signal
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+
+from agent.clock import WallClock
+from agent.config.load import config_hash
+from agent.config.schema import Config
+from agent.daemon import systemd
+from agent.daemon.loop import Loop
+from agent.daemon.setup import Setup, read_setup
+from agent.daemon.uplink import Uplink
+from agent.mqtt.wire import check_name
+from drivers.door import Door
+from drivers.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+class Service:
+    """`stop` and `reload` only raise a flag, so signal handlers and other threads may call them."""
+
+    def __init__(
+        self,
+        load: Callable[[], Config],
+        open_door: Callable[[Config], Door],
+        *,
+        simulated: bool,
+        clock: WallClock | None = None,
+        notify: Callable[[str], None] = systemd.notify,
+    ) -> None:
+        self._load, self._open_door, self._simulated = load, open_door, simulated
+        self._clock, self._notify = clock or WallClock(), notify
+        self._stopping = self._reloading = False
+        self._hardware = ExitStack()
+
+    def stop(self) -> None:
+        self._stopping = True
+
+    def reload(self) -> None:
+        self._reloading = True
+
+    def obey_signals(self) -> None:
+        signal.signal(signal.SIGTERM, lambda *_: self.stop())
+        signal.signal(signal.SIGINT, lambda *_: self.stop())
+        signal.signal(signal.SIGHUP, lambda *_: self.reload())
+
+    def run(self) -> bool:
+        """True after a stop; False if a part has died and the process should be restarted."""
+        with self._hardware:
+            setup, door = self._start()
+            # The broker hears `offline` before the cameras are closed, which may hang if dead.
+            with closing(Uplink(setup, self._clock)) as uplink:
+                loop = Loop(door, setup, uplink, self._notify)
+                try:
+                    self._notify("READY=1")
+                    log.info("%s is ready, config %s", setup.config.door, config_hash(setup.config))
+                    while not (self._stopping or loop.broken):
+                        loop.turn()
+                        if self._reloading and loop.core.gate.state != "checking":
+                            self._reloading = False
+                            setup, loop = self._reload(setup, loop, uplink)
+                finally:
+                    self._notify("STOPPING=1")
+                    loop.end()
+                if not self._stopping:
+                    log.error("exiting for a restart: %s", ", ".join(sorted(loop.core.gate.faults)))
+        return self._stopping
+
+    def _config(self) -> Config:
+        config = self._load()
+        check_name(config.door, simulated=self._simulated)
+        return config
+
+    def _open(self, config: Config) -> Door:
+        return self._hardware.enter_context(closing(self._open_door(config)))
+
+    def _start(self) -> tuple[Setup, Door]:
+        config, complaints = self._config(), []
+        try:
+            door = self._open(config)
+        except InputError as error:
+            complaints.append(str(error))
+        try:
+            setup = read_setup(config)
+        except InputError as error:
+            complaints.append(str(error))
+        if complaints:
+            raise InputError("\n".join(complaints))
+        return setup, door
+
+    def _reload(self, old: Setup, loop: Loop, uplink: Uplink) -> tuple[Setup, Loop]:
+        try:
+            new = read_setup(self._config())
+        except InputError as error:
+            self._refuse(error)
+            return old, loop
+        if _hardware_of(new.config) != _hardware_of(old.config):
+            self._hardware.close()
+            try:
+                door = self._open(new.config)
+            except InputError as error:
+                self._refuse(error)
+                return old, Loop(self._open(old.config), old, uplink, self._notify)
+            loop = Loop(door, new, uplink, self._notify)
+        loop.core.gate.reconfigure(new.config.check)
+        uplink.reconfigure(new)
+        log.info("reloaded, config %s", config_hash(new.config))
+        self._notify(f"STATUS=config {config_hash(new.config)}")
+        return new, loop
+
+    def _refuse(self, error: InputError) -> None:
+        log.error("reload refused, the old settings stay: %s", error)
+        self._notify("STATUS=the last reload was refused; running on the old settings")
+
+
+def _hardware_of(config: Config) -> object:
+    """What the drivers and the observers were built from."""
+    observers = (config.check.require, config.check.print_calibration)
+    return config.hardware_hash, config.rig(), config.state, observers

@@ -1,0 +1,40 @@
+"""Everything that the daemon reads from disk, read before any of it is used."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from agent.config.schema import Config
+from agent.mqtt.credentials import Login, read_key, read_login
+from drivers.errors import InputError
+from models.face import FaceModels
+from models.weights import ModelError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Setup:
+    config: Config
+    key: bytes = field(repr=False)
+    login: Login
+    models: FaceModels
+
+
+def read_setup(config: Config) -> Setup:
+    """Raises one InputError that names everything amiss, so that one visit mends it all."""
+    complaints: list[str] = []
+
+    def attempt(read: Callable[[], T]) -> T | None:
+        try:
+            return read()
+        except (InputError, ModelError) as error:
+            complaints.append(str(error))
+            return None
+
+    key = attempt(lambda: read_key(config.mqtt.key_file))
+    login = attempt(lambda: read_login(config.mqtt))
+    models = attempt(lambda: FaceModels(config.models))
+    if not (key and login and models):
+        raise InputError("\n".join(complaints))
+    return Setup(config, key, login, models)

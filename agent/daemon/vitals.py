@@ -1,0 +1,58 @@
+"""How the cameras and the board are doing, as seen from the daemon's loop."""
+
+import math
+from collections import Counter
+from pathlib import Path
+
+from drivers.door import Camera, Edge, Frame
+from drivers.rig import Rig
+
+CAMERAS: tuple[Camera, ...] = ("rgb", "nir")
+WINDOW_S = 5.0
+_FLOWING_S = 1.0  # an idle eye camera still gives four frames a second
+_WAKING_S = 0.3  # for the eye camera to reach its full rate once the LEDs are lit
+_TOO_MANY_DROPPED = 0.15  # checks are built to survive 5%
+
+
+class FrameRates:
+    """Drops are found from gaps in the frames' own times, wherever on the way they were lost."""
+
+    def __init__(self, rig: Rig, now_s: float) -> None:
+        self.fps = dict.fromkeys(CAMERAS, 0.0)
+        self.dropped = 0
+        self.dropping = False
+        self._nominal_fps = {"rgb": rig.rgb.fps, "nir": rig.nir.fps}
+        self._last_s = dict.fromkeys(CAMERAS, -math.inf)
+        self._full_rate_from_s = {"rgb": -math.inf, "nir": math.inf}
+        self._window_s, self._window_dropped = now_s, 0
+        self._frames: Counter[Camera] = Counter()
+
+    def see(self, event: Frame | Edge) -> None:
+        if isinstance(event, Edge):
+            from_s = min(self._full_rate_from_s["nir"], event.at_s + _WAKING_S)
+            self._full_rate_from_s["nir"] = from_s if event.lit else math.inf
+            return
+        camera, last_s = event.camera, self._last_s[event.camera]
+        if last_s > self._full_rate_from_s[camera]:
+            missed = max(0, round((event.at_s - last_s) * self._nominal_fps[camera]) - 1)
+            self.dropped += missed
+            self._window_dropped += missed
+        self._last_s[camera] = event.at_s
+        self._frames[camera] += 1
+
+    def update(self, now_s: float) -> None:
+        if (elapsed_s := now_s - self._window_s) >= WINDOW_S:
+            self.fps = {camera: round(self._frames[camera] / elapsed_s, 1) for camera in CAMERAS}
+            due = self._frames.total() + self._window_dropped
+            self.dropping = self._window_dropped > _TOO_MANY_DROPPED * due
+            self._window_s, self._window_dropped, self._frames = now_s, 0, Counter()
+
+    def flowing(self, now_s: float) -> bool:
+        return now_s - min(self._last_s.values()) < _FLOWING_S
+
+
+def temperature_c(sensor: Path = Path("/sys/class/thermal/thermal_zone0/temp")) -> float | None:
+    try:
+        return round(int(sensor.read_text()) / 1000, 1)
+    except (OSError, ValueError):
+        return None

@@ -1,0 +1,178 @@
+import csv
+import json
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+from typer.testing import CliRunner
+
+from agent.audit.record import Record, cue_records
+from agent.audit.store import Store, find, read
+from agent.audit.writer import AuditWriter
+from agent.cli.main import app
+from agent.clock import WallClock
+from agent.config.network import AuditSettings
+from agent.events import Finding, Verdict
+from drivers.errors import InputError
+from tests.brokers import eventually
+
+NOW, DAY = 1798700000.0, 86_400
+FINDINGS = {
+    "pulse": Finding("fail", "no_pulse", "score -0.4, needs 1.5", -0.4, 1.5, {"bpm": 71.25}),
+    "glint": Finding("pass", "ok", "58 of 60 slots, needs 31", 58, 31),
+    "purkinje": Finding("fail", "no_p4", score=float("nan")),
+}
+ROLES = {"pulse": "required", "glint": "required", "purkinje": "supporting"}
+CUES = cue_records(Verdict("", "full", "not_live", "failed", 0, cues=FINDINGS, roles=ROLES))
+
+
+def record(number=0, **changes):
+    first = Record(
+        f"{number:032x}", NOW, True, "lab-1", "request", "full", "not_live", "failed",
+        4.2, False, "livegate 1", "abc", CUES,
+    )  # fmt: skip
+    return replace(first, **changes)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "state" / "audit.sqlite"
+
+
+@pytest.fixture
+def store(path):
+    with closing(Store(path, 0)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def livegate(tmp_path):
+    (config := tmp_path / "config.yaml").write_text("door: lab-1\n")
+
+    def run(*arguments):
+        arguments = [*map(str, arguments), "--config", str(config)]
+        return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+
+    return run
+
+
+def kept(path):
+    return [int(one.id, 16) for one in read(path)]
+
+
+def test_a_check_comes_back_without_its_bodily_measures(store, path):
+    store.add(record(), 0)
+    assert find(path) == record()
+    assert b"bpm" not in path.read_bytes()
+    assert b"71.25" not in path.read_bytes()
+    assert path.stat().st_mode & 0o077 == 0
+    store.confirm(record())
+    assert find(path).delivered
+
+
+def test_old_checks_are_erased_from_the_file(store, path):
+    store.add(record(0xABCDEF, unix_s=NOW - 31 * DAY), 0)
+    store.add(record(2, unix_s=NOW - 29 * DAY), 0)
+    store.expire(30 * DAY, 0, NOW)
+    assert kept(path) == [2]
+    assert b"abcdef" not in path.read_bytes()
+
+
+def test_checks_dated_1970_last_their_30_days_of_service_across_restarts(store, path):
+    store.add(record(1, unix_s=60, synchronised=False), 0)
+    store.expire(30 * DAY, 20 * DAY, NOW)
+    assert kept(path) == [1]
+    with closing(Store(path, 5)) as restarted:
+        restarted.expire(30 * DAY, 11 * DAY, None)
+    assert kept(path) == []
+
+
+def test_a_wrong_clock_erases_nothing(path):
+    clock = WallClock(lambda: NOW + 9000 * DAY, lambda: False)
+    for number in (1, 2):
+        with closing(AuditWriter(path, AuditSettings(), clock)) as writer:
+            writer.add(record(number))
+    assert kept(path) == [1, 2]
+
+
+def test_the_oldest_go_when_the_file_is_full(store, path):
+    for number in range(650):
+        store.add(record(number), 0)
+    assert kept(path) == list(range(650))
+    store.shrink(200_000)
+    assert 100_000 < path.stat().st_size <= 200_000
+    assert kept(path)[-1] == 649
+
+
+@pytest.mark.parametrize(
+    ("pragma", "message"),
+    [("user_version = 2", "version 2 is newer"), ("application_id = 7", "another program")],
+)
+def test_a_newer_or_foreign_file_is_refused_and_left_alone(store, path, caplog, pragma, message):
+    with closing(sqlite3.connect(path)) as db:
+        db.execute(f"PRAGMA {pragma}")
+    before = path.read_bytes()
+    with pytest.raises(InputError, match=message):
+        find(path)
+    with closing(AuditWriter(path, AuditSettings(), WallClock())) as writer:
+        writer.add(record())
+        eventually(lambda: writer.lost == 1)
+    assert message in caplog.text
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [(None, "No such file"), (b"", "no check yet"), (b"x" * 999, "cannot")]
+)
+def test_a_missing_or_damaged_log_is_named(tmp_path, content, message):
+    if content is not None:
+        (tmp_path / "log").write_bytes(content)
+    with pytest.raises(InputError, match=f"log: {message}"):
+        find(tmp_path / "log")
+
+
+def test_an_id_may_be_shortened_but_is_never_a_pattern(store, path):
+    for id in ("ab12", "ab34"):
+        store.add(record(id=id.ljust(32, "0")), 0)
+    assert find(path, "AB1").id.startswith("ab12")
+    with pytest.raises(InputError, match="several"):
+        find(path, "ab")
+    for pattern in ("%", "' OR 1 --"):
+        with pytest.raises(InputError, match="no check has"):
+            find(path, pattern)
+
+
+def test_explain_names_the_deciding_cue_and_its_limit(store, livegate):
+    store.add(record(1), 0)
+    store.add(record(2, result="error", reason="busy", cues=()), 0)
+    assert "Error: another check was running." in livegate("explain")
+    assert "Not live: pulse failed (score -0.4, needs 1.5)." in livegate("explain", record(1).id)
+    assert json.loads(livegate("explain", record(1).id, "--json"))["cues"][1]["limit"] == 31
+
+
+def test_refusal_rates_by_reason(store, livegate):
+    for reason in ("glare", "glare", "motion"):
+        store.add(record(result="inconclusive", reason=reason), 0)
+    store.add(record(result="live", reason="ok"), 0)
+    assert "4 checks, 75.0% refused" in livegate("audit")
+    first = json.loads(livegate("audit", "--json").splitlines()[0])
+    assert first == {"result": "inconclusive", "reason": "glare", "count": 2, "share": 0.5}
+
+
+def test_text_stays_text_in_the_terminal_and_the_csv(store, livegate, tmp_path):
+    hostile = replace(CUES[0], reason="@SUM(1)", detail="\x1b[2J[/red]")
+    store.add(record(door=" =1+1", config='a,"b"\nc', cues=(hostile,)), 0)
+    assert "?[2J[/red]" in livegate("explain")
+    livegate("audit", "--csv", exported := tmp_path / "checks.csv")
+    with exported.open(encoding="utf-8-sig", newline="") as file:
+        (row,) = csv.DictReader(file)
+    assert (row["door"], row["pulse_reason"]) == ("' =1+1", "'@SUM(1)")
+    assert (row["config"], row["pulse_score"]) == ('a,"b"\nc', "-0.4")
+
+
+def test_an_export_overwrites_nothing(store, path, livegate):
+    store.add(record(1), 0)
+    with pytest.raises(InputError, match="File exists"):
+        livegate("audit", "--csv", path)
+    assert kept(path) == [1]
