@@ -10,6 +10,7 @@ from drivers.door import Schedule, Step
 from drivers.rig import NIR_LEDS, Led, Rig
 
 PAIRS: tuple[tuple[int, int], ...] = tuple(combinations(range(len(NIR_LEDS)), 2))
+DEADLINE_S = 9.9  # so that the decision is on the wire within 10 s of the request
 SCORED_SLOTS = 60  # fixed beforehand: the glint cue's bound depends on it
 LEAD_S = 0.3  # NIR before the scored slots, in which to find the eyes
 BASELINE_S = 0.5  # of pupil before the flash
@@ -19,6 +20,7 @@ REFLEX_S = 1.0  # of pupil after the flash comes on
 PROBE_S = 0.15  # the on-axis and the blue LED
 GESTURE_SPREAD_S = 1.5
 GESTURE_S = 1.5  # the time allowed to follow the prompt
+LOOK_EVERY_S = 0.25  # at the pulse. Each look is another chance for a fake; its limit allows for it
 LATEST_EDGE_S = 0.008  # how late a busy machine switches an LED
 
 Span = tuple[float, float]
@@ -57,6 +59,11 @@ class Challenge:
             self.blue[1] if self.blue else 0.0,
             self.gesture[1] + GESTURE_S if self.gesture else 0.0,
         )
+
+    def shines_during(self, start_s: float, end_s: float) -> bool:
+        """Is a visible light planned for any of this time, or within a late edge of it?"""
+        spans, guard_s = (self.flash, self.blue, self.prompt), 2 * LATEST_EDGE_S
+        return any(s and s[0] - guard_s < end_s and start_s < s[1] + guard_s for s in spans)
 
     def schedule(self) -> Schedule:
         """One step a slot. The other LEDs switch on slot boundaries too."""

@@ -25,6 +25,13 @@ class Tick:
 
 
 @dataclass(frozen=True, slots=True)
+class Unmeasured:
+    """The eye camera delivered a frame that no check needed."""
+
+    at_s: float
+
+
+@dataclass(frozen=True, slots=True)
 class Prompt:
     word: str
 

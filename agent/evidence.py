@@ -1,13 +1,14 @@
 """What a cue may look at."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agent.challenge import Challenge
 from agent.config.check import CheckSettings
 from agent.eye.sample import EyeSample
 from agent.face.sample import FaceSample
 from agent.light_log import LightLog
+from agent.pulse.buffer import PulseBuffer
 from drivers.rig import Rig
 
 
@@ -25,6 +26,7 @@ class Evidence:
     log: LightLog
     faces: Sequence[FaceSample]  # oldest first, from before the challenge too
     eyes: Sequence[EyeSample]  # one for each frame of the eye camera since the challenge began
+    pulse: PulseBuffer = field(default_factory=PulseBuffer)
 
     @property
     def until_s(self) -> float:

@@ -2,9 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from typing import get_args
 
 from drivers.door import Edge
 from drivers.rig import Led, Rig
+
+_ALL: frozenset[Led] = frozenset(get_args(Led))
 
 
 class LightLog:
@@ -23,12 +26,16 @@ class LightLog:
         for edge, following in zip(self.edges, self.edges[1:], strict=False):
             yield edge, edge.at_s + self._late_s, following.before_s + self._early_s
 
-    def lit_during(self, start_s: float, end_s: float) -> frozenset[Led] | None:
+    def lit_during(
+        self, start_s: float, end_s: float, only: frozenset[Led] = _ALL
+    ) -> frozenset[Led] | None:
         """What was lit for the whole of an exposure. None if that changed, or is not known yet."""
         first = bisect_right(self.edges, start_s - self._late_s, key=lambda edge: edge.at_s)
         last = bisect_right(self.edges, end_s - self._early_s, key=lambda edge: edge.before_s)
-        lit = self.edges[first - 1].lit if first else frozenset()
-        if last == len(self.edges) or any(edge.lit != lit for edge in self.edges[first:last]):
+        lit = self.edges[first - 1].lit & only if first else frozenset()
+        if last == len(self.edges) or any(
+            edge.lit & only != lit for edge in self.edges[first:last]
+        ):
             return None
         return lit
 

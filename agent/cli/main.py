@@ -5,10 +5,12 @@ Command modules import heavy libraries inside their functions, so the daemon loa
 
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
-from agent.cli.output import err
+from agent.cli import analyze_pulse, audit, check, config, daemon, models, network, record
+from agent.cli.output import complain
 from drivers.errors import InputError
 from models.weights import ModelError
 
@@ -19,7 +21,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 analyze = typer.Typer(help="Run one cue on your own files.", no_args_is_help=True)
-app.add_typer(analyze, name="analyze")
+analyze.command()(analyze_pulse.pulse)
+app.add_typer(analyze, name="analyze", rich_help_panel="Try it")
+
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Try it": [check.check],
+    "Set up a door": [models.models, config.init, config.check_config],
+    "Run doors": [daemon.run, network.ask, network.watch, audit.explain, audit.audit],
+    "Study": [record.record],
+}
+for panel, commands in _COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
 
 
 def main() -> None:
@@ -32,5 +45,5 @@ def main() -> None:
     try:
         app()
     except (InputError, ModelError) as error:
-        err.print(f"livegate: {error}", soft_wrap=True)
+        complain(error)
         sys.exit(2)

@@ -19,5 +19,9 @@ ReportFile = Annotated[
 ]
 
 
+def complain(error: Exception) -> None:
+    err.print(f"livegate: {error}", soft_wrap=True)
+
+
 def print_json(row: Mapping[str, object]) -> None:
     print(json.dumps(row, allow_nan=False), flush=True)

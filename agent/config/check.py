@@ -25,6 +25,9 @@ class CheckSettings(Section):
         3, ge=1, le=10, description="refused checks before a cooldown, 1-10; lower is stricter"
     )
     cooldown_s: float = Field(15, ge=1, le=30, description="seconds, 1-30; higher is stricter")
+    pulse_parameters: Path | None = Field(
+        None, description="a file from `livegate train`, in place of the shipped parameters"
+    )
     print_calibration: Path | None = Field(
         None, description="the file that turns the print cue into a veto"
     )

@@ -18,6 +18,8 @@ class FaceSample:
     box: Box
     head: Head
     colours: NDArray[np.float32]  # (regions, 3) mean red, green and blue, laid out by regions.py
+    clear: NDArray[np.bool_]  # which parts of the background could be seen
+    pose: NDArray[np.float32]  # x and y in pixels, log size, roll, yaw, pitch
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,75 @@
+"""`analyze pulse`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agent.cli.output import Json, ReportFile, complain, out, print_json
+from drivers.errors import InputError
+
+if TYPE_CHECKING:
+    from agent.pulse.clip import PulseAnswer
+
+
+def pulse(
+    videos: Annotated[list[str], typer.Argument(help="Clips, or a webcam such as /dev/video0.")],
+    parameters: Annotated[
+        Path | None, typer.Option(help="From `livegate train`, in place of the shipped ones.")
+    ] = None,
+    report: ReportFile = None,
+    as_json: Json = False,
+) -> None:
+    """Look for a pulse, by the daemon's own rule. A pulse alone does not mean `live`."""
+    from contextlib import closing
+
+    from agent.face.observer import FaceObserver
+    from agent.pulse.clip import answer, one_check
+    from agent.pulse.features import FEATURES
+    from agent.report.page import prepare, write_page
+    from drivers.pi.usb import read_webcam
+    from drivers.video import read_video
+    from models.face import FaceModels
+    from models.pulse import load
+
+    if report:
+        prepare(report)
+    models, trained, answers = FaceModels(), load(parameters, FEATURES), []
+    for video in videos:
+        frames = read_webcam(video) if video.startswith("/dev/video") else read_video(Path(video))
+        try:
+            with closing(frames):
+                samples = list(one_check(map(FaceObserver(models).measure, frames)))
+        except InputError as error:
+            complain(error)
+            continue
+        answers.append((video, answer(samples, trained)))
+        _show(*answers[-1], as_json)
+    if report and answers:
+        from agent.report.pulse import pulse_section
+
+        write_page(report, "Pulse", [pulse_section(v, a.finding, a.window) for v, a in answers])
+    if len(answers) < len(videos):
+        raise typer.Exit(2)
+
+
+def _show(video: str, answer: "PulseAnswer", as_json: bool) -> None:
+    from agent.cli.tables import coloured, plain
+
+    finding = answer.finding
+    if as_json:
+        print_json(
+            {
+                "file": video,
+                "outcome": finding.outcome,
+                "reason": finding.reason,
+                "score": finding.score and round(finding.score, 3),
+                "bpm": answer.bpm and round(answer.bpm, 1),
+                "seconds": round(answer.seconds, 2),
+                "detail": finding.detail,
+            }
+        )
+        return
+    rate = f", {answer.bpm:.0f} bpm" if answer.bpm else f" ({finding.reason})"
+    rest = f"after {answer.seconds:.1f} s{rate}: {finding.detail}"
+    out.print(f"{plain(video)}:", coloured(finding.outcome), rest, soft_wrap=True)

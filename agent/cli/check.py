@@ -1,0 +1,71 @@
+"""`check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agent.cli.output import Json, ReportFile, out, print_json
+from agent.events import Mode, Verdict
+from drivers.errors import InputError
+
+
+def check(
+    source: Annotated[str, typer.Argument(help="A recording, or sim:SCENE.")],
+    seed: Annotated[int, typer.Option(min=0, help="Which simulated visitor.")] = 0,
+    face: Annotated[Path | None, typer.Option(help="A real clip as the simulated face.")] = None,
+    mode: Annotated[Mode | None, typer.Option(help="Left out: full, or as recorded.")] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="Simulate this door's rig and check settings.")
+    ] = None,
+    report: ReportFile = None,
+    as_json: Json = False,
+) -> None:
+    """Run one check on virtual time. It signs and publishes nothing. Exit status 0 means live."""
+    from agent.config.load import load
+    from agent.recordings import rerun
+    from agent.report.page import prepare
+    from agent.simulated import check_scene
+    from models.face import FaceModels
+
+    if report:
+        prepare(report)
+    door = load(config) if config else None
+    models = FaceModels(door.models if door else None)
+    if source.startswith("sim:"):
+        settings, rig = (door.check, door.rig()) if door else (None, None)
+        scene = source.removeprefix("sim:")
+        verdict, evidence = check_scene(scene, seed, models, mode or "full", face, settings, rig)
+    elif face or config:
+        raise InputError(f"{source}: --face and --config go with sim:SCENE, not with a recording")
+    else:
+        verdict, evidence = rerun(Path(source), models, mode)
+    _show(verdict, as_json)
+    if report:
+        from agent.report.check import write_check_report
+
+        write_check_report(report, source, verdict, evidence)
+    raise typer.Exit(verdict.result != "live")
+
+
+def _show(verdict: Verdict, as_json: bool) -> None:
+    from dataclasses import asdict
+
+    from agent.audit.record import cue_records
+    from agent.cli.tables import coloured, cue_table
+
+    cues = cue_records(verdict)
+    if as_json:
+        print_json(
+            {
+                "result": verdict.result,
+                "reason": verdict.reason,
+                "mode": verdict.mode,
+                "seconds": round(verdict.seconds, 2),
+                "cues": {cue.name: asdict(cue) for cue in cues},
+            }
+        )
+        return
+    if cues:
+        out.print(cue_table(cues))
+    out.print(coloured(verdict.result), f"({verdict.reason}) after {verdict.seconds:.1f} s")

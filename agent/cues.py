@@ -1,0 +1,38 @@
+"""The list of cues. Adding one takes its own module, a line here and its test."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from agent.config.check import CheckSettings
+from agent.events import Finding, Mode, Role
+from agent.evidence import Evidence
+from agent.face.flash import flash
+from agent.face.gesture import gesture
+from agent.pulse.cue import pulse
+
+
+@dataclass(frozen=True)
+class Cue:
+    name: str
+    judge: Callable[[Evidence], Finding | None]
+    role: Role | Literal["off"]
+    needs_flash: bool = False
+    once: bool = True  # its first answer stands; otherwise it is asked again up to the verdict
+
+    def role_in(self, mode: Mode, settings: CheckSettings) -> Role | None:
+        if self.name in settings.require:
+            return "required"
+        if self.role == "off" or (self.needs_flash and mode == "no_flash"):
+            return None
+        if self.role == "veto" and settings.print_calibration is None:
+            return "supporting"
+        return self.role
+
+
+# When several are wanting, the first gives the reason.
+CUES = (
+    Cue("flash", flash, "required", needs_flash=True),
+    Cue("pulse", pulse, "required", once=False),
+    Cue("gesture", gesture, "off"),
+)

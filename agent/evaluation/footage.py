@@ -1,0 +1,76 @@
+"""What the pulse cue needs of one presentation, measured once: simulated, a clip or a twin."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from random import Random
+
+import cv2
+import numpy as np
+
+from agent.challenge import DEADLINE_S, Challenge, Terms, draw
+from agent.face.observer import FaceObserver
+from agent.face.sample import FaceSample, NoFace
+from agent.gate import START_AFTER_S
+from agent.pulse.clip import one_check
+from drivers.door import Frame, Pixels
+from drivers.sim.door import SimDoor
+from models.face import FaceModels
+
+PORTRAIT_PX = 64  # the texture baselines' face size
+PORTRAITS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Footage:
+    samples: list[FaceSample | NoFace]
+    portraits: list[Pixels]  # the face once a second, for the texture baselines
+    challenge: Challenge | None = None
+    asked_s: float | None = None
+
+
+class _Camera:
+    def __init__(self, models: FaceModels) -> None:
+        self._observer = FaceObserver(models)
+        self.samples: list[FaceSample | NoFace] = []
+        self.portraits: list[Pixels] = []
+        self._portrait_s = -math.inf
+
+    def take(self, frame: Frame) -> FaceSample | NoFace:
+        sample = self._observer.measure(frame)
+        self.samples.append(sample)
+        due = len(self.portraits) < PORTRAITS and frame.at_s >= self._portrait_s + 1
+        if due and isinstance(sample, FaceSample) and sample.locked:
+            left, top, right, bottom = (max(0, round(edge)) for edge in sample.box)
+            face = frame.pixels[top : bottom + 1, left : right + 1]
+            size = PORTRAIT_PX, PORTRAIT_PX
+            self.portraits.append(np.asarray(cv2.resize(face, size, interpolation=cv2.INTER_AREA)))
+            self._portrait_s = frame.at_s
+        return sample
+
+
+def of_frames(frames: Iterable[Frame], models: FaceModels) -> Footage:
+    """Up to a check's deadline after the first sight of a face."""
+    camera = _Camera(models)
+    return Footage(list(one_check(map(camera.take, frames))), camera.portraits)
+
+
+def of_door(door: SimDoor, seed: int, models: FaceModels) -> Footage:
+    """The RGB side of a full check, flash included, run to its deadline."""
+    camera, challenge, track = _Camera(models), None, None
+    deadline_s = door.request_at_s + DEADLINE_S
+    while door.now() < deadline_s:
+        frame = door.read(0.1)
+        if not isinstance(frame, Frame) or frame.camera != "rgb":
+            continue
+        sample = camera.take(frame)
+        if not isinstance(sample, FaceSample):
+            continue
+        if sample.track != track:
+            door.meter(sample.box)
+            track = sample.track
+        if challenge is None and sample.locked and sample.at_s >= door.request_at_s:
+            terms = Terms(door.rig, "full", door.now() + START_AFTER_S, deadline_s + 0.5, -math.inf)
+            challenge = draw(Random(seed), terms)
+            door.lights.play(challenge.schedule())
+    return Footage(camera.samples, camera.portraits, challenge, door.request_at_s)

@@ -1,0 +1,297 @@
+"""The state machine of a door: measurements and requests in, prompts and verdicts out.
+
+It reads no clock and sees no pixels, so a daemon, a recording and the simulator all run it alike.
+"""
+
+import math
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from agent.admission import Admission
+from agent.challenge import DEADLINE_S, FLASH_SPREAD_S, REFLEX_S, Challenge, Terms
+from agent.check import Check
+from agent.config.check import CheckSettings
+from agent.cues import CUES, Cue
+from agent.events import Mode, Prompt, Request, Result, Tick, Unmeasured, Verdict
+from agent.evidence import Evidence
+from agent.eye.sample import EyeSample
+from agent.face.position import advice
+from agent.face.sample import FaceSample, NoFace
+from agent.face.track import Track
+from agent.face.tracker import LONGEST_GAP_S
+from agent.light_log import LightLog
+from drivers.door import Door, Edge, Fault, LightLimitError, Step
+from drivers.rig import Led
+
+STALLED_S = 2.0  # without a frame
+LIGHTS_SILENT_S = 1.0  # without an edge, while a schedule plays
+START_AFTER_S = 0.05  # for the schedule to reach the lights
+STEADY_S = 0.5  # before presence starts a check
+MOST_EYE_SAMPLES = 2500  # a whole check at 250 fps
+_VISIBLE: frozenset[Led] = frozenset({"white", "blue", "prompt"})
+
+Event = FaceSample | NoFace | EyeSample | Unmeasured | Edge | Fault | Request | Tick
+Output = Prompt | Verdict
+
+
+@dataclass(frozen=True)
+class _Asked:
+    id: str
+    mode: Mode
+    trigger: Literal["request", "presence"]
+    since_s: float
+    deadline_s: float
+
+
+class Gate:
+    def __init__(
+        self,
+        door: Door,
+        settings: CheckSettings,
+        draw: Callable[[Terms], Challenge],
+        cues: Sequence[Cue] = CUES,
+    ) -> None:
+        self._door, self._settings, self._draw, self._cues = door, settings, draw, cues
+        self._admission = Admission()
+        self._now_s = -math.inf
+        self._frame_s: dict[str, float] = {}
+        self._broken: set[str] = set()
+        self._track: Track | None = None
+        self._first_sight_s = math.inf
+        self._obstacle = "no_face"
+        self._asked: _Asked | None = None
+        self._check: Check | None = None
+        self._eyes: list[EyeSample] = []
+        self._prompted = ""
+        self._outputs: list[Output] = []
+        self.evidence: Evidence | None = None  # of the current or last check, until its face leaves
+
+    @property
+    def state(self) -> str:
+        if self._asked:
+            return "checking"
+        if self._now_s < self._admission.cooldown_until_s:
+            return "cooldown"
+        return "tracking" if self._track else "idle"
+
+    @property
+    def challenge_start_s(self) -> float | None:
+        return self._check.evidence.challenge.start_s if self._check else None
+
+    @property
+    def faults(self) -> set[str]:
+        stalled = any(self._now_s - at_s > STALLED_S for at_s in self._frame_s.values())
+        return self._broken | ({"camera"} if stalled else set())
+
+    def reconfigure(self, settings: CheckSettings) -> None:
+        """A challenge under way keeps the settings that it began with."""
+        self._settings = settings
+
+    def abort(self, reason: str) -> list[Output]:
+        """Lights off, evidence dropped; whoever asked gets `error`."""
+        self._finish("error", reason)
+        self._track = None
+        outputs, self._outputs = self._outputs, []
+        return outputs
+
+    def step(self, event: Event) -> list[Output]:
+        self._now_s = max(self._now_s, event.at_s)
+        self._frame_s = self._frame_s or {"rgb": event.at_s, "nir": event.at_s}
+        match event:
+            case FaceSample() | NoFace():
+                self._frame_s["rgb"] = event.at_s
+                self._on_face(event)
+            case EyeSample() | Unmeasured():
+                self._on_eyes(event)
+            case Edge() if (
+                self._check and event.planned_s >= self._check.evidence.challenge.start_s
+            ):
+                self._check.evidence.log.add(event)
+            case Fault():
+                self._broken.add(event.part)
+                self._finish("error", event.part)
+            case Request():
+                self._on_request(event)
+        self._advance()
+        outputs, self._outputs = self._outputs, []
+        return outputs
+
+    def _on_face(self, sample: FaceSample | NoFace) -> None:
+        if isinstance(sample, NoFace):
+            self._obstacle = sample.reason
+            if sample.reason != "no_face":
+                self._admission.saw_someone(sample.at_s)
+            if self._track:
+                self._interrupt("face_lost" if sample.reason == "no_face" else sample.reason)
+                self._door.meter(None)
+            self._track, self._first_sight_s, self.evidence = None, math.inf, None
+            return
+        self._admission.saw_someone(sample.at_s)
+        self._first_sight_s = min(self._first_sight_s, sample.at_s)
+        lit = self._lit(sample)
+        if self._track is None or not self._track.continues(sample, lit=lit):
+            self._interrupt("face_lost")
+            if self._track is None or self._track.latest.track != sample.track:
+                self._door.meter(sample.box)
+            self._track = Track(sample)
+        self._track.add(sample, lit=lit)
+        if self._check and advice(sample.head, self._door.rig) == "back":
+            self._finish("inconclusive", "back")
+
+    def _lit(self, sample: FaceSample) -> bool:
+        """Might a visible light of ours, as planned or as logged, have touched this frame?"""
+        if self.evidence is None:
+            return False
+        if self.evidence.challenge.shines_during(sample.start_s, sample.at_s):
+            return True
+        log = self.evidence.log
+        spans = (log.span(led) for led in _VISIBLE) if self._check else ()
+        return any(span and span[0] < sample.at_s and sample.start_s < span[1] for span in spans)
+
+    def _on_eyes(self, sample: EyeSample | Unmeasured) -> None:
+        self._frame_s["nir"] = sample.at_s
+        if isinstance(sample, EyeSample) and self._check and len(self._eyes) < MOST_EYE_SAMPLES:
+            self._eyes.append(sample)
+
+    def _on_request(self, request: Request) -> None:
+        deadline_s = request.at_s + DEADLINE_S
+        asked = self._asked
+        if refusal := self._refusal(request.mode, deadline_s):
+            self._outputs.append(Verdict(request.id, request.mode, "error", refusal, self._now_s))
+            return
+        since_s = min(self._first_sight_s, request.at_s)
+        self._asked = _Asked(request.id, request.mode, "request", since_s, deadline_s)
+        if not (asked and self._check):
+            return
+        if (asked.mode, request.mode) == ("no_flash", "full"):  # that takes a new challenge
+            self._door.lights.cancel()
+            self._check = None
+            return
+        self._asked = replace(self._asked, deadline_s=asked.deadline_s)
+        if asked.mode != request.mode:
+            self._check.drop_flash(self._now_s)
+            self.evidence = self._check.evidence
+            rest = [step for step in self.evidence.challenge.schedule() if step.at_s > self._now_s]
+            self._play([replace(step, lit=step.lit - {"white", "blue"}) for step in rest])
+
+    def _refusal(self, mode: Mode, deadline_s: float) -> str | None:
+        if mode not in self._settings.modes:
+            return "mode_denied"
+        if self._asked and self._asked.trigger == "request":
+            return "busy"
+        if "camera" in self.faults:
+            return "camera"
+        if self._now_s < self._admission.cooldown_until_s:
+            return "cooldown"
+        needs_flash = mode == "full" and not (self._asked and self._asked.mode == "full")
+        if (
+            needs_flash
+            and self._door.lights.next_flash_s() > deadline_s - FLASH_SPREAD_S - REFLEX_S
+        ):
+            return "light_limit"
+        return None
+
+    def _advance(self) -> None:
+        if self._asked is None:
+            self._offer()
+        if (asked := self._asked) is None:
+            return
+        if "camera" in self.faults:
+            self._finish("error", "camera")
+        elif self._check:
+            self._review(self._check, asked)
+        elif self._now_s >= asked.deadline_s:
+            self._finish("inconclusive", self._obstacle)
+        elif self._ready() and self._track:
+            self._begin(self._track, asked)
+        else:
+            self._prompt("look" if self._obstacle in ("no_face", "lighting") else self._obstacle)
+
+    def _offer(self) -> None:
+        """With `trigger: presence`, a steady face in position asks for itself."""
+        now_s, mode = self._now_s, self._settings.modes[0]
+        if self._settings.trigger != "presence" or not self._admission.may_start_unasked(now_s):
+            return
+        if not self._track or now_s < self._track.since_s + STEADY_S:
+            return
+        if self._ready() and not self._refusal(mode, now_s + DEADLINE_S):
+            since_s = self._first_sight_s
+            self._asked = _Asked(
+                secrets.token_hex(16), mode, "presence", since_s, now_s + DEADLINE_S
+            )
+
+    def _ready(self) -> bool:
+        if self._track is None or self._now_s - self._track.latest.at_s > 2 * LONGEST_GAP_S:
+            return False
+        face = self._track.latest
+        hindrance = advice(face.head, self._door.rig) or (None if face.locked else "lighting")
+        self._obstacle = hindrance or self._obstacle
+        return hindrance is None
+
+    def _begin(self, track: Track, asked: _Asked) -> None:
+        door, settings = self._door, self._settings
+        start_s = max(self._now_s, door.now()) + START_AFTER_S
+        gesture = "gesture" in settings.require
+        next_flash_s = door.lights.next_flash_s()
+        terms = Terms(door.rig, asked.mode, start_s, asked.deadline_s, next_flash_s, gesture)
+        challenge = self._draw(terms)
+        if challenge.done_s > asked.deadline_s - 2 * challenge.slot_s:  # they came too late
+            self._finish("inconclusive", self._obstacle)
+            return
+        self._eyes = []
+        self.evidence = Evidence(
+            door.rig, settings, challenge, LightLog(door.rig), track.faces, self._eyes, track.pulse
+        )
+        self._check = Check(self._cues, self.evidence, asked.mode)
+        self._prompt("look")
+        self._play(challenge.schedule())
+
+    def _play(self, steps: Sequence[Step]) -> None:
+        try:
+            self._door.lights.play(tuple(steps))
+        except LightLimitError:
+            self._finish("error", "light_limit")
+
+    def _review(self, check: Check, asked: _Asked) -> None:
+        now_s, challenge, edges = self._now_s, check.evidence.challenge, check.evidence.log.edges
+        if now_s - (edges[-1].at_s if edges else challenge.start_s) > LIGHTS_SILENT_S:
+            self._finish("error", "led")
+            return
+        if challenge.gesture and now_s >= challenge.gesture[1]:
+            self._prompt(challenge.gesture[0])
+        final = now_s >= asked.deadline_s
+        # Evidence that has stopped arriving, or a verdict that comes late, opens no door.
+        current = now_s - check.evidence.until_s <= 2 * LONGEST_GAP_S
+        if not current or now_s > asked.deadline_s + LONGEST_GAP_S:
+            if final:
+                self._finish("error", "camera")
+        elif decided := check.review(now_s, final=final):
+            self._finish(*decided)
+
+    def _interrupt(self, reason: str) -> None:
+        if self._check:
+            self._finish("inconclusive", reason)
+
+    def _prompt(self, word: str) -> None:
+        if word != self._prompted:
+            self._prompted = word
+            self._outputs.append(Prompt(word))
+
+    def _finish(self, result: Result, reason: str) -> None:
+        asked, check, now_s = self._asked, self._check, self._now_s
+        self._asked, self._check, self._prompted = None, None, ""
+        if asked is None:
+            return
+        seconds = now_s - asked.since_s
+        verdict = Verdict(asked.id, asked.mode, result, reason, now_s, seconds, asked.trigger)
+        if check:
+            self._door.lights.cancel()
+            verdict = replace(verdict, cues=dict(check.findings), roles=check.roles)
+        self._outputs.append(verdict)
+        self._admission.record(result, now_s, self._settings, challenged=check is not None)
+        if reason == "led":
+            self._broken.add("led")
+        elif result == "live":  # the LEDs have just been seen to work
+            self._broken.discard("led")
