@@ -115,7 +115,7 @@ class SimDoor:
                     self._filmed, exposure, min(visit.room.flash, 0.5), visit.rng
                 )
             else:
-                pixels = visit.rgb.render(exposure, light.flashes, gain)
+                pixels = visit.rgb.render(exposure, visit.seen_flashes(light), gain)
             pixels = self._spoiled("rgb", pixels, start_s)
             frame = Frame("rgb", pixels, start_s, exposure.length_s, exposure.readout_s, locked)
         if self._film:
@@ -142,8 +142,7 @@ class SimDoor:
         hunting = self.faults.amount("no_lock", at_s)
         gain = 2 ** (stops + 0.1 * hunting * math.sin(4 * at_s)) * self._visit.room.brightness(at_s)
         if depth := self.faults.amount("flicker", at_s):
-            # An exposure that is no whole number of ripples; the sensor's rate aliases it.
-            gain *= 1 + 0.2 * depth * math.sin(2 * math.pi * _MAINS_RIPPLE_HZ * at_s)
+            gain *= 1 + depth * math.sin(2 * math.pi * _MAINS_RIPPLE_HZ * at_s)
         return gain, not (unsettled or hunting)
 
     def _nir_frame(self) -> Frame | None:
@@ -154,7 +153,7 @@ class SimDoor:
             self._last_nir_s, light = start_s, self._light()
             lag_s = 1 / spec.fps if self._visit.scene.eyes == "drawn" else 0.0
             exposure = light.expose(start_s, spec.exposure_s, spec.readout_s, lag_s)
-            flashes = [(on_s + lag_s, off_s + lag_s) for on_s, off_s in light.flashes]
+            flashes = self._visit.seen_flashes(light, lag_s)
             pixels = self._spoiled("nir", self._visit.nir.render(exposure, flashes), start_s)
             frame = Frame("nir", pixels, start_s, spec.exposure_s, spec.readout_s)
         shutter.advance()

@@ -14,13 +14,13 @@ FaultKind = Literal[
     "dead_led",  # reports its edges and emits nothing
     "led_delay",  # seconds from an edge to its light
     "no_lock",  # exposure keeps hunting
-    "flicker",  # depth of the room light's 100 Hz ripple
+    "flicker",  # depth of the room light's 100 Hz ripple, as it shows in the frames
     "slow",  # share of the frame rate that is left
     "defocus",  # added blur, as a standard deviation in the eye camera's pixels
     "late",  # share of frames dropped; the others come up to four frames late
 ]
 
-_USUAL_AMOUNT = {"led_delay": 0.02, "flicker": 0.5, "slow": 0.33, "defocus": 6.0, "late": 0.05}
+_USUAL_AMOUNT = {"led_delay": 0.02, "flicker": 0.1, "slow": 0.33, "defocus": 6.0, "late": 0.05}
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,9 @@ from drivers.sim.eye import CORNEA_ARM_MM, PUPIL_ARM_MM, Eye, Spot
 from drivers.sim.figure import Figure
 from drivers.sim.lights import Exposure
 from drivers.sim.optics import Projector, View, near, overlap
-from drivers.sim.room import Room
+from drivers.sim.room import USUAL_MM, Room
 
 _SMALL_FOCAL_PX = 400  # the face is drawn at about one pixel a millimetre
-_USUAL_DISTANCE_MM = 375.0
 _BLUE, _NIR = 2, 3  # bands of an albedo
 _P4_TRAVEL = -0.76  # the back of the lens is a concave mirror
 _BLACK_LEVEL = 6.0
@@ -79,7 +78,7 @@ class NirCamera:
         if figure is None:
             return grain.copy()
         pose = figure.pose(exposure.middle_s, flashes)
-        gain = self._gain * (_USUAL_DISTANCE_MM / pose.distance_mm) ** 2
+        gain = self._gain * (USUAL_MM / pose.distance_mm) ** 2
         picture = np.asarray(
             cv2.resize(self._face(figure, pose, exposure, gain), shape[::-1]), np.uint8
         )

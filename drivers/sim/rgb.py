@@ -29,7 +29,7 @@ from drivers.sim.eye import PUPIL_ARM_MM, Eye
 from drivers.sim.figure import Figure
 from drivers.sim.lights import Exposure
 from drivers.sim.optics import Projector, View
-from drivers.sim.room import Lamp, Room, enlarged
+from drivers.sim.room import USUAL_MM, Lamp, Room, enlarged
 
 _VISIBLE: dict[Led, Floats] = {"white": floats([0.95, 1, 1.1]), "blue": floats([0, 0.1, 0.6])}
 _SCREEN_GLOSS = 0.02  # of a flash, against what skin sends back
@@ -109,7 +109,7 @@ class Portrait:
         if figure.flat:
             gloss = 0.5 * blob(0, 40, 14, 14)[..., None]
             frontal = (1 if surface == "paper" else _SCREEN_GLOSS) * (1 + gloss)
-        self._flash = room.flash * frontal * (375 / figure.rest.distance_mm) ** 2
+        self._flash = floats(room.flash * frontal * (USUAL_MM / figure.rest.distance_mm) ** 2)
         self._flashed: dict[Led, Floats] = {}
         self._eye = Eye(figure, PX_PER_MM, 0.5)
         self._ball = sensor.encode(self._eye.ball[..., :3] * room.tint * 0.75)

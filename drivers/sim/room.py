@@ -12,6 +12,7 @@ from drivers.sim.chance import Floats, Rng, Wander, blur, floats, log_uniform, m
 from drivers.sim.figure import PULSE_COLOUR
 from drivers.sim.optics import View
 
+USUAL_MM = 375.0  # the strength of each LED is stated at this distance
 _DIM_SHARE = 0.15
 
 

@@ -9,7 +9,7 @@ from drivers.errors import InputError
 from drivers.rig import NIR_LEDS, Led, Rig
 from drivers.sim import figure
 from drivers.sim.anatomy import Features
-from drivers.sim.body import Pose, Sway
+from drivers.sim.body import Flashes, Pose, Sway
 from drivers.sim.chance import Rng, stream
 from drivers.sim.clip import Clip, Footage
 from drivers.sim.lights import Timeline
@@ -94,6 +94,10 @@ class Visit:
     def prompt(self, word: str, at_s: float) -> None:
         if isinstance(self._seen.motion, Sway) and not self.scene.recorded:
             self._seen.motion.prompt(word, at_s)
+
+    def seen_flashes(self, light: Timeline, lag_s: float = 0.0) -> Flashes:
+        since_s = self.truth.appears_s
+        return [(on_s + lag_s, off_s + lag_s) for on_s, off_s in light.flashes if on_s >= since_s]
 
     def replayed(self, schedule: Schedule) -> Timeline:
         """The light in a recording that is started in perfect step with this schedule."""

@@ -1,0 +1,106 @@
+"""`record`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agent.cli.output import Json, err, out, print_json
+from agent.events import Mode, Verdict
+from drivers.errors import InputError
+
+if TYPE_CHECKING:
+    from drivers.door import Door
+    from models.face import FaceModels
+
+WAIT_FOR_FACE_S = 60.0
+BADGE_AFTER_S = 1.0  # from the first sight of the face, as at a door
+
+
+def record(
+    file: Annotated[Path, typer.Argument(help="The recording to write, such as visit.zip.")],
+    source: Annotated[
+        str | None, typer.Argument(help="sim:SCENE. Left out, the real door of --config.")
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="The door's settings.", show_default="config.yaml")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Which simulated visitor.")] = 0,
+    mode: Annotated[
+        Mode | None, typer.Option(help="Left out, the first mode that the config allows.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Run one check and save its frames and light log, for `check` and `evaluate`."""
+    import random
+    import secrets
+    from contextlib import closing
+    from functools import partial
+
+    from rich.progress import track
+
+    from agent import challenge, recordings
+    from agent.config.check import CheckSettings
+    from agent.config.load import load
+    from agent.events import Request
+    from agent.hardware import open_door
+    from drivers.recording import claim
+    from drivers.rig import Rig
+    from drivers.sim.door import SimDoor
+    from models.face import FaceModels
+
+    if str(file).startswith("sim:") or (source and not source.startswith("sim:")):
+        raise InputError("name the file to write first, then sim:SCENE or nothing")
+    claim(file)
+    loaded = load(config or Path("config.yaml")) if config or not source else None
+    settings = loaded.check if loaded else CheckSettings(modes=(mode or "full",))
+    mode = mode or settings.modes[0]
+    if mode not in settings.modes:
+        raise InputError(f"{config or 'config.yaml'}: check.modes does not allow {mode}")
+    models = FaceModels(loaded.models if loaded else None)
+
+    def take(
+        door: "Door", name: str, at_s: float, rng: random.Random, prompt: Callable[[str], None]
+    ) -> "tuple[Verdict, recordings.Take]":
+        request = Request(at_s, secrets.token_hex(16), mode)
+        draw = partial(challenge.draw, rng)
+        return recordings.record(door, name, request, settings, models, draw, prompt)
+
+    if source:
+        sim = SimDoor(source.removeprefix("sim:"), seed, loaded.rig() if loaded else Rig())
+        verdict, kept = take(sim, source, sim.request_at_s, random.Random(seed), sim.prompt)
+    elif loaded:
+        with closing(open_door(loaded)) as door:
+            err.print("Stand at the door." + " A white light will flash." * (mode == "full"))
+            at_s = wait_for_face(door, models) + BADGE_AFTER_S
+            verdict, kept = take(door, loaded.door, at_s, secrets.SystemRandom(), err.print)
+    kept.save(file, partial(track, description="Writing", console=err, transient=True))
+    size_mb = round(file.stat().st_size / 1e6, 1)
+    if as_json:
+        print_json(
+            {
+                "file": str(file),
+                "result": verdict.result,
+                "reason": verdict.reason,
+                "size_mb": size_mb,
+            }
+        )
+    else:
+        out.print(
+            f"Wrote {file} ({size_mb} MB): {verdict.result}, {verdict.reason}", soft_wrap=True
+        )
+
+
+def wait_for_face(door: "Door", models: "FaceModels") -> float:
+    """The time at which someone is first seen. Nothing is kept of the empty doorway."""
+    from drivers.door import Fault, Frame
+
+    until_s = door.now() + WAIT_FOR_FACE_S
+    while door.now() < until_s:
+        event = door.read(0.5)
+        if isinstance(event, Fault):
+            raise InputError(f"nothing recorded: {event.part} fault, {event.detail}")
+        if isinstance(event, Frame) and event.camera == "rgb" and models.detect(event.pixels):
+            return event.at_s
+    raise InputError(f"nothing recorded: no face in {WAIT_FOR_FACE_S:.0f} s; try `livegate aim`")

@@ -1,0 +1,216 @@
+"""A check on file: a zip of lossless frames and one index, and a door that plays it back."""
+
+import math
+import os
+import struct
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+import cv2
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+
+from drivers.door import Box, Camera, Edge, Fault, Frame, Schedule
+from drivers.errors import InputError
+from drivers.rig import Rig
+
+VERSION = 1
+INDEX = "recording.json"
+LARGEST_INDEX_BYTES = 8_000_000
+LARGEST_SIDE_PX = 8192
+_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError, ValueError)
+
+# What a door's `read` gave. A number is the time at which it gave nothing.
+Reading = Frame | Edge | Fault | float
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class _Shot(_Strict):
+    file: str
+    camera: Camera
+    start_s: float
+    exposure_s: Annotated[float, Field(ge=0)]
+    readout_s: Annotated[float, Field(ge=0)]
+    locked: bool
+
+
+class _Header(BaseModel):
+    format: Literal["livegate recording"]
+    version: Annotated[int, Field(ge=1)]
+
+
+class _Index(_Header, _Strict):
+    rig: Rig
+    check: dict[str, JsonValue]
+    events: Annotated[list[_Shot | Edge | Fault | float], Field(min_length=1, max_length=20_000)]
+
+
+def claim(path: Path) -> None:
+    """Refuse now, before anyone is flashed, a place where the recording could not go."""
+    if os.path.lexists(path):
+        raise InputError(f"{path}: exists already, and a recording overwrites nothing")
+    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+        raise InputError(f"{path}: its folder is missing or cannot be written to")
+
+
+def save(
+    path: Path,
+    rig: Rig,
+    readings: Sequence[Reading],
+    check: dict[str, JsonValue],
+    progress: Callable[[Sequence[Reading]], Iterable[Reading]] = iter,
+) -> None:
+    """The file appears whole or not at all, and only its owner may read it."""
+    claim(path)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".recording-", dir=path.parent) as scratch:
+            partial = Path(scratch) / "partial"
+            partial.touch(0o600)
+            with partial.open("wb") as file:
+                with zipfile.ZipFile(file, "w") as archive:
+                    events = [_store(archive, reading) for reading in progress(readings)]
+                    index = _Index(
+                        format="livegate recording",
+                        version=VERSION,
+                        rig=rig,
+                        check=check,
+                        events=events,
+                    )
+                    archive.writestr(INDEX, index.model_dump_json(indent=1), zipfile.ZIP_DEFLATED)
+                file.flush()
+                os.fsync(file.fileno())
+            path.touch(0o600, exist_ok=False)  # the name may have been taken meanwhile
+            partial.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: not written: {error.strerror}") from error
+
+
+def _store(archive: zipfile.ZipFile, reading: Reading) -> _Shot | Edge | Fault | float:
+    if not isinstance(reading, Frame):
+        return reading
+    name = f"{reading.camera}/{len(archive.filelist):05}.png"
+    pixels = (
+        cv2.cvtColor(reading.pixels, cv2.COLOR_RGB2BGR)
+        if reading.camera == "rgb"
+        else reading.pixels
+    )
+    archive.writestr(name, cv2.imencode(".png", pixels)[1].tobytes())
+    return _Shot(
+        file=name,
+        camera=reading.camera,
+        start_s=reading.start_s,
+        exposure_s=reading.exposure_s,
+        readout_s=reading.readout_s,
+        locked=reading.locked,
+    )
+
+
+class PastLights:
+    """Lights whose edges are on record already, so that commands change nothing."""
+
+    def play(self, schedule: Schedule) -> None:
+        pass
+
+    def cancel(self) -> None:
+        pass
+
+    def next_flash_s(self) -> float:
+        return -math.inf
+
+
+class Recording:
+    """A door that gives what the recorded one gave, in the same order, one frame at a time."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        try:
+            self._archive = zipfile.ZipFile(path)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from error
+        except _DAMAGE as error:
+            raise InputError(f"{path}: not a recording by `livegate record`, or cut off") from error
+        try:
+            index = self._read_index()
+        except InputError:
+            self.close()
+            raise
+        self.rig, self.lights = index.rig, PastLights()
+        self.check = index.check  # the recorder's own notes on what was asked
+        self._events = iter(index.events)
+        self._now_s = -math.inf
+
+    def now(self) -> float:
+        return self._now_s
+
+    def read(self, timeout_s: float) -> Frame | Edge | Fault | None:
+        stored = next(self._events, None)
+        if stored is None:
+            raise EOFError
+        if isinstance(stored, float | int):
+            self._now_s = stored
+            return None
+        event = self._frame(stored) if isinstance(stored, _Shot) else stored
+        self._now_s = max(self._now_s, event.at_s)
+        return event
+
+    def meter(self, face: Box | None) -> None:
+        """Each frame says for itself whether it was locked."""
+
+    def close(self) -> None:
+        self._archive.close()
+
+    def _member(self, name: str, largest_bytes: int) -> bytes:
+        try:
+            if self._archive.getinfo(name).file_size > largest_bytes:
+                raise InputError(f"{self._path}: {name!r} is over {largest_bytes} bytes")
+            with self._archive.open(name) as file:
+                return file.read(largest_bytes)
+        except (*_DAMAGE, OSError) as error:
+            raise InputError(f"{self._path}: {name!r} in it is missing or damaged") from error
+
+    def _read_index(self) -> _Index:
+        text = self._member(INDEX, LARGEST_INDEX_BYTES)
+        try:
+            if (version := _Header.model_validate_json(text).version) > VERSION:
+                raise InputError(
+                    f"{self._path}: format {version} is newer than this livegate's {VERSION}; "
+                    "upgrade livegate"
+                )
+            index = _Index.model_validate_json(text)
+        except ValidationError as error:
+            raise damaged(self._path, error) from error
+        rig = index.rig
+        if len(rig.nir_leds_mm) != 4 or not all(
+            0 < side <= LARGEST_SIDE_PX and spec.fps > 0 and spec.focal_px > 0
+            for spec in (rig.rgb, rig.nir)
+            for side in (spec.width, spec.height)
+        ):
+            raise InputError(f"{self._path}: damaged, no such rig can exist")
+        return index
+
+    def _frame(self, shot: _Shot) -> Frame:
+        spec = self.rig.rgb if shot.camera == "rgb" else self.rig.nir
+        png = self._member(shot.file, 4 * spec.width * spec.height + 4096)
+        pixels = None
+        if png[12:24] == struct.pack(">4sII", b"IHDR", spec.width, spec.height):
+            how = cv2.IMREAD_COLOR_RGB if shot.camera == "rgb" else cv2.IMREAD_GRAYSCALE
+            pixels = cv2.imdecode(np.frombuffer(png, np.uint8), how)
+        if pixels is None:
+            raise InputError(f"{self._path}: {shot.file!r} is no {spec.width}x{spec.height} PNG")
+        upright = np.asarray(pixels, np.uint8)
+        return Frame(
+            shot.camera, upright, shot.start_s, shot.exposure_s, shot.readout_s, shot.locked
+        )
+
+
+def damaged(path: Path, error: ValidationError) -> InputError:
+    first = error.errors()[0]
+    place = ".".join(map(str, first["loc"]))
+    return InputError(f"{path}: {INDEX} in it is damaged at {place!r}: {first['msg']}")
