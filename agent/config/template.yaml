@@ -17,7 +17,7 @@ check:
   attempts: 3               # refusals before a cooldown, 1-10; lower is stricter
   cooldown_s: 15            # seconds, 1-30; higher is stricter
 
-cameras:                    # changes from here down need a restart and a new calibration
+cameras:                    # after a change from here down, run `livegate calibrate` again
   rgb:
     port: csi               # or usb
     match: imx708           # part of the model or id; `livegate doctor` lists them
@@ -31,7 +31,7 @@ cameras:                    # changes from here down need a restart and a new ca
     focal_px: 2319          # focal length over pixel size (8 mm / 3.45 um), 100-20000
     gain: 4                 # 1-16; raise it if `livegate aim` says too dark
 
-# gpio: BCM number, 9-27 but not 14 or 15. After changing one, run install.sh again and reboot.
+# gpio: BCM number, 9-27 but not 14 or 15. After a change: /opt/livegate/apply.sh, reboot.
 # x_mm, y_mm: from the eye camera's lens, -300 to 300. Seen from behind it, x is right, y is down.
 leds:
   nir0: {gpio: 17, x_mm: -70, y_mm: -45}

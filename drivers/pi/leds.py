@@ -28,8 +28,8 @@ def find_leds(gpios: Mapping[Led, int], root: Path = LED_CLASS) -> dict[Led, Pat
     folders = {led: root / label(gpio) for led, gpio in gpios.items()}
     if absent := [f"{led} (GPIO {gpios[led]})" for led in folders if not folders[led].is_dir()]:
         raise InputError(
-            f"no LED in {root} for {', '.join(absent)}. Run install.sh and reboot, or add what "
-            "`livegate check-config --overlays` prints to /boot/firmware/config.txt."
+            f"no LED in {root} for {', '.join(absent)}. On an installed door, run "
+            "`sudo /opt/livegate/apply.sh` and reboot."
         )
     for led, folder in folders.items():
         if not all(os.access(folder / name, os.W_OK) for name in ("activate", "duration", "state")):
