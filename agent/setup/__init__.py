@@ -1,0 +1,1 @@
+"""Commissioning a door: `doctor`, `aim` and `calibrate`."""
