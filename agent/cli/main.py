@@ -9,7 +9,18 @@ from collections.abc import Callable
 
 import typer
 
-from agent.cli import analyze_pulse, audit, check, config, daemon, models, network, record
+from agent.cli import (
+    analyze_pulse,
+    audit,
+    bench,
+    check,
+    config,
+    daemon,
+    demo,
+    models,
+    network,
+    record,
+)
 from agent.cli.output import complain
 from drivers.errors import InputError
 from models.weights import ModelError
@@ -25,10 +36,10 @@ analyze.command()(analyze_pulse.pulse)
 app.add_typer(analyze, name="analyze", rich_help_panel="Try it")
 
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Try it": [check.check],
+    "Try it": [demo.demo, check.check],
     "Set up a door": [models.models, config.init, config.check_config],
     "Run doors": [daemon.run, network.ask, network.watch, audit.explain, audit.audit],
-    "Study": [record.record],
+    "Study": [record.record, bench.bench],
 }
 for panel, commands in _COMMANDS.items():
     for command in commands:

@@ -13,7 +13,9 @@ from agent.events import Mode
 from agent.mqtt.credentials import Login
 from agent.mqtt.link import Link
 from agent.mqtt.verify import LARGEST_BYTES, Asker, Decision, authentic
-from agent.mqtt.wire import topic
+from agent.mqtt.wire import Leaf, topic
+
+_LEAVES: tuple[Leaf, ...] = ("decision", "prompt", "status")
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,10 @@ class Answer:
 class Controller:
     def __init__(self, login: Login, door: str, key: bytes) -> None:
         self.forged = 0  # decisions whose MAC did not hold
+        self.status = ""  # unsigned, so only a hint
         self._door, self._key = door, key
         self._heard: Queue[MQTTMessage] = Queue(1024)
-        topics = [topic(door, "decision"), topic(door, "prompt")]
+        topics = [topic(door, leaf) for leaf in _LEAVES]
         self.link = Link(login, f"ask-{secrets.token_hex(6)}", topics, self._hear)
 
     def ask(
@@ -57,6 +60,10 @@ class Controller:
         self.link.close()
 
     def _hear(self, message: MQTTMessage) -> None:
-        if len(message.payload) <= LARGEST_BYTES and not message.retain:
+        if len(message.payload) > LARGEST_BYTES:
+            return
+        if message.topic == topic(self._door, "status"):
+            self.status = message.payload.decode(errors="replace")
+        elif not message.retain:
             with suppress(Full):
                 self._heard.put_nowait(message)
