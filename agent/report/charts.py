@@ -23,6 +23,13 @@ def panels(columns: int = 1, height_in: float = 2.6, rows: int = 1) -> list["Axe
     return axes
 
 
+def legend(panel: "Axes") -> None:
+    """In a row above the panel, where it hides no data."""
+    panel.legend(
+        ncols=4, frameon=False, fontsize="small", columnspacing=1, handlelength=1.4, loc=(0, 1)
+    )
+
+
 def picture(panel: "Axes", caption: str) -> Picture:
     """The whole chart that this panel belongs to."""
     from matplotlib.text import Text

@@ -1,0 +1,46 @@
+"""Films an empty doorway and one check at the simulated door."""
+
+from random import Random
+from typing import BinaryIO
+
+from agent.bench.reel import Entry, Reels
+from agent.challenge import Challenge, Terms, draw
+from agent.config.check import CheckSettings
+from agent.events import Request
+from agent.offline import run_check
+from drivers.errors import InputError
+from drivers.rig import Rig
+from drivers.sim.door import SimDoor
+from models.face import FaceModels
+
+SEED = 1
+EMPTY_S = 3.0
+
+
+def render(store: BinaryIO, rig: Rig, settings: CheckSettings, models: FaceModels) -> Reels:
+    doorway, empty = SimDoor("nobody", SEED, rig), []
+    while doorway.now() < EMPTY_S:
+        if event := doorway.read(0.1):
+            empty.append(Entry.stored(doorway.now(), event, store))
+
+    door = SimDoor("live", SEED, rig)
+    check: list[Entry] = []
+    asked: list[Terms] = []
+
+    def seeded(terms: Terms) -> Challenge:
+        asked.append(terms)
+        return draw(Random(SEED), terms)
+
+    verdict, _ = run_check(
+        door,
+        Request(door.request_at_s, "0" * 32, settings.modes[0]),
+        settings,
+        models,
+        seeded,
+        lambda event: check.append(Entry.stored(door.now(), event, store)),
+        door.prompt,
+    )
+    if not verdict.cues:
+        raise InputError(f"no check can run on this rig: {verdict.result}, {verdict.reason}")
+    store.flush()
+    return Reels(empty, check, asked[0], SEED)

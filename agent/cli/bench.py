@@ -1,0 +1,75 @@
+"""`bench`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agent.cli.output import Json, err, out, print_json
+
+if TYPE_CHECKING:
+    from agent.bench.measure import Figures
+
+# For a desktop core. A Pi 5's is several times slower, and has only to keep real time.
+_BUDGETS = {
+    "cores_busy": ("cores busy in mid-check", 0.35),
+    "cores_idle": ("cores busy at an empty doorway", 0.03),
+    "rss_mb": ("peak memory, MB", 250),
+    "decision_ms": ("last frame to verdict, ms", 50),
+    "ready_s": ("start-up, CPU seconds", 3),
+}
+
+
+def bench(
+    config: Annotated[
+        Path | None, typer.Option(help="Use this door's rig in place of the reference rig.")
+    ] = None,
+    checks: Annotated[
+        int, typer.Option(min=1, max=100_000, help="More shows whether time and memory stay flat.")
+    ] = 3,
+    as_json: Json = False,
+) -> None:
+    """Time a check on frames rendered beforehand, to see whether this machine keeps up."""
+    import multiprocessing
+    import os
+    from concurrent.futures import ProcessPoolExecutor
+    from dataclasses import asdict
+
+    from agent.bench.measure import measure
+    from agent.bench.render import render
+    from agent.config.load import load
+    from agent.config.schema import Config
+    from models.face import FaceModels
+
+    door = load(config) if config else Config(door="sim-bench")
+    models = FaceModels(door.models)
+    with open(os.memfd_create("frames"), "wb") as store:  # in memory, to spare a Pi's card
+        with err.status("Rendering"):
+            reels = render(store, door.rig(), door.check, models)
+        path = f"/proc/{os.getpid()}/fd/{store.fileno()}"
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+            figures = fresh.submit(measure, path, reels, door.check, door.models, checks).result()
+    if as_json:
+        print_json(asdict(figures))
+    else:
+        _show(figures)
+
+
+def _show(figures: "Figures") -> None:
+    from rich import box
+    from rich.table import Table
+
+    stages = Table("stage, for each frame", "mean ms", "99th percentile", box=box.SIMPLE_HEAD)
+    for name, stage in figures.stages.items():
+        stages.add_row(name.replace("_", " "), f"{stage.mean_ms:.2f}", f"{stage.p99_ms:.2f}")
+    totals = Table("", "measured", "desktop budget", box=box.SIMPLE_HEAD)
+    for key, (name, budget) in _BUDGETS.items():
+        value = getattr(figures, key)
+        totals.add_row(name, "no verdict" if value is None else str(value), str(budget))
+    out.print(stages, totals)
+    out.print(
+        f"Over {figures.checks} checks memory grew {figures.rss_growth_mb} MB, and the last took "
+        f"{figures.slowdown} times as long as the first."
+    )
+    keeps = "keeps" if figures.real_time else "does not keep"
+    out.print(f"This machine {keeps} real time: {figures.dropped_frames} frames dropped.")
