@@ -65,5 +65,5 @@ def _show(showing: "Showing") -> None:
     out.print(
         " =>",
         coloured(decision.result),
-        f"({decision.reason}) in {showing.seconds:.1f} s. Signature verified; the door {door}.",
+        f"({decision.reason}) in {showing.seconds:.1f} s. Verified; the door {door}.",
     )

@@ -39,7 +39,9 @@ def ask(
         controller.link.wait_online()
         answer = controller.ask(mode, on_prompt=lambda word: err.print(f"> {plain(word, 16)}"))
     if answer is None:
-        hint = "Is it running, and does the broker's ACL let this login write its `request`?"
+        hint = "It is not online: is `livegate run` running, under this name?"
+        if controller.status == "online":
+            hint = "It is online: does the broker's ACL let this login write its `request`?"
         if controller.forged:
             hint = f"A decision came with a wrong MAC: is {settings.mqtt.key_file} its key?"
         waited = f"No verified answer from {settings.door} in {ANSWER_WITHIN_S:.0f} s."

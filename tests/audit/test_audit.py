@@ -97,8 +97,11 @@ def test_a_wrong_clock_erases_nothing(path):
 
 
 def test_the_oldest_go_when_the_file_is_full(store, path):
-    for number in range(650):
-        store.add(record(number), 0)
+    store.add(record(0), 0)
+    with closing(sqlite3.connect(path)) as db, db:  # copies, in one write rather than 650
+        _, _, *rest = db.execute("SELECT * FROM checks").fetchone()
+        rows = [(None, record(number).id, *rest) for number in range(1, 650)]
+        db.executemany(f"INSERT INTO checks VALUES ({','.join('?' * len(rows[0]))})", rows)
     assert kept(path) == list(range(650))
     store.shrink(200_000)
     assert 100_000 < path.stat().st_size <= 200_000

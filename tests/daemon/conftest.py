@@ -1,3 +1,12 @@
-from tests.brokers import broker, tls_broker
+import pytest
 
-__all__ = ["broker", "tls_broker"]
+from tests.brokers import broker
+from tests.daemon.sites import Site
+
+__all__ = ["broker"]
+
+
+@pytest.fixture
+def site(broker):
+    with Site(broker) as opened:
+        yield opened
