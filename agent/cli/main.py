@@ -20,6 +20,7 @@ from agent.cli import (
     models,
     network,
     record,
+    setup,
 )
 from agent.cli.output import complain
 from drivers.errors import InputError
@@ -37,7 +38,14 @@ app.add_typer(analyze, name="analyze", rich_help_panel="Try it")
 
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Try it": [demo.demo, check.check],
-    "Set up a door": [models.models, config.init, config.check_config],
+    "Set up a door": [
+        models.models,
+        config.init,
+        config.check_config,
+        setup.doctor,
+        setup.aim,
+        setup.calibrate,
+    ],
     "Run doors": [daemon.run, network.ask, network.watch, audit.explain, audit.audit],
     "Study": [record.record, bench.bench],
 }
