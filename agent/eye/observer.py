@@ -6,16 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent.config.check import CheckSettings
-from agent.eye import shading
-from agent.eye.follower import EyeFollower
-from agent.eye.sample import IRIS_MM, EyeSample
+from agent.eye import shading, spots
+from agent.eye.sample import IRIS_MM, Eye, EyeSample, Pupil
+from agent.eye.tones import tones
+from agent.eye.tracker import PupilTracker
 from agent.face.head import EYE_SPACING_MM, Head, Landmarks
 from drivers.door import Frame, Pixels
-from drivers.rig import Rig
+from drivers.rig import Point, Rig
 from models.face import Crop, FaceModels
 
 _LOOK_EVERY_S = 0.095  # the face mesh costs more than all else in a frame; pupils are followed
 _FORGET_AFTER_S = 0.35  # longer than the blue LED's turn, in which the face may be too dark
+_SEARCH_EVERY_S = 0.15  # for a lost pupil
+_PUPIL_OF_IRIS = (0.14, 0.75)  # 1.7 to 9 mm
+_GAZE = (0.9, 0.6)  # how far a pupil strays from the eye's centre, across and down, in irises
 
 
 class EyeObserver:
@@ -31,7 +35,7 @@ class EyeObserver:
         self._head: Head | None = None
         self._patches: NDArray[np.float32] | None = None
         self._looked_s = self._seen_s = -math.inf
-        self._eyes = [EyeFollower(self._tones, self._grain) for _ in range(2)]
+        self._trackers = PupilTracker(_SEARCH_EVERY_S), PupilTracker(_SEARCH_EVERY_S)
 
     def measure(self, frame: Frame) -> EyeSample:
         level = float(frame.pixels[::32, ::32].mean())
@@ -40,11 +44,29 @@ class EyeObserver:
             return EyeSample(frame.start_s, frame.at_s, level)
         iris_px = self._head.spacing_px * IRIS_MM / EYE_SPACING_MM
         eyes = tuple(
-            eye.measure(frame, centre, iris_px)
-            for eye, centre in zip(self._eyes, self._head.eyes, strict=True)
+            self._eye(frame, tracker, centre, iris_px)
+            for tracker, centre in zip(self._trackers, self._head.eyes, strict=True)
         )
         light = shading.read(frame.pixels, self._patches)
         return EyeSample(frame.start_s, frame.at_s, level, eyes, light, fresh)
+
+    def _eye(self, frame: Frame, tracker: PupilTracker, centre: Point, iris_px: float) -> Eye:
+        (x, y), across, down = centre, _GAZE[0] * iris_px, _GAZE[1] * iris_px
+        sizes_px = _PUPIL_OF_IRIS[0] * iris_px, _PUPIL_OF_IRIS[1] * iris_px
+        outline = tracker.update(frame, (x - across, y - down, x + across, y + down), sizes_px)
+        pupil = outline.pupil if outline else None
+        # A pupil that glare, the on-axis or the blue LED hides is still where it was.
+        place = tracker.last or Pupil(x, y, sizes_px[0])
+        glints, glare = spots.glints(frame.pixels, place, iris_px)
+        return Eye(
+            centre,
+            iris_px,
+            pupil,
+            glints,
+            glare,
+            tones=tones(frame.pixels, place, iris_px) if self._tones and tracker.last else None,
+            faint=spots.faint(frame.pixels, pupil, glints, iris_px) if pupil and glints else (),
+        )
 
     def _look(self, frame: Frame) -> Head | None:
         landmarks = self._landmarks(frame.pixels)

@@ -1,4 +1,4 @@
-"""Find a pupil in a picture of one eye, and follow it from frame to frame.
+"""Find a pupil in a picture of one eye.
 
 A pupil is an evenly dark ellipse that is darker than its surroundings on nearly every side. The
 lashes of a shut eye are dark too, but they are a line, and mottled: that is the gate for blinks.
@@ -17,7 +17,6 @@ SMALLEST_PX = 8.0
 LEAST_SUPPORT = 0.4  # of the edge; with less, a lid hides too much to size the pupil
 LEAST_SUPPORT_UNLIT = 0.62  # with no glint, it may be the corner of a shut eye
 _LEAST_SUPPORT_IN_IRIS = 0.35
-_SURE_SUPPORT = 0.85
 MOST_FLATTENING = 0.25  # an eye turned about 50 degrees away
 MOST_MOTTLE = 0.7
 LEAST_ENCLOSURE = 0.4
@@ -30,7 +29,6 @@ _AROUND = ((4, 0), (3, 3), (0, 4), (-3, 3), (-4, 0), (-3, -3), (0, -4), (3, -3))
 _GLINT = np.ones((3, 3), np.uint8)  # anything brighter and smaller is rubbed out
 _CANDIDATES = 6
 _SETTLED = 0.06  # of the diameter: an outline that moved less is not traced again
-_LARGEST_CHANGE = 0.2  # of a followed pupil's size, from one sight of it to the next
 _BLACK = 8.0  # added before ratios, so that noise in the dark is no contrast
 
 
@@ -78,29 +76,6 @@ def _settle(image: Pixels, last: Pupil) -> Outline | None:
         if moved < _SETTLED * last.diameter:
             break
     return outline
-
-
-class PupilTracker:
-    """Follows one pupil through a video, and searches afresh whenever it is lost."""
-
-    def __init__(self) -> None:
-        self._last: Pupil | None = None
-
-    def update(self, image: Pixels) -> Outline | None:
-        outline = follow(image, self._last) if self._last else None
-        if not self._believable(outline):
-            outline = find(image)
-        if outline is None or not self._believable(outline):
-            return None
-        self._last = outline.pupil
-        return outline
-
-    def _believable(self, outline: Outline | None) -> bool:
-        """Lids leave slivers that look like pupils of another size."""
-        if outline is None or self._last is None:
-            return outline is not None
-        change = abs(math.log(outline.pupil.diameter / self._last.diameter))
-        return change < _LARGEST_CHANGE or outline.support > _SURE_SUPPORT
 
 
 def _contrast(outline: Outline) -> float:

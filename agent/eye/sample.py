@@ -30,6 +30,7 @@ class Tones(NamedTuple):
     pupil: float
     iris: float
     sclera: float
+    skin: float
 
 
 class Grain(NamedTuple):
@@ -49,7 +50,7 @@ class Eye:
     pupil: Pupil | None = None  # None while shut or hidden
     glints: tuple[Spot, ...] = ()  # on the iris, the brightest first
     glare: bool = False  # something larger than a glint is burnt out over the iris
-    tones: Tones | None = None
+    tones: Tones | None = None  # where the rig has an on-axis or a blue LED
     faint: tuple[Spot, ...] = ()  # in the pupil, where the optics can resolve them
     grain: Grain | None = None  # now and then, where the optics can resolve a halftone
 

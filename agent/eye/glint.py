@@ -1,0 +1,103 @@
+"""The `glint` cue: a cornea's glints spell the secret code.
+
+Each of n slots lights 2 of 4 LEDs, drawn independently, and each eye casts one vote a slot. Hidden,
+mixed and dropped slots are misses. So whatever does not watch the LEDs passes with one eye or the
+other at most 2 P[Binomial(n, 1/6) >= k] of the time.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from agent.challenge import PAIRS, SCORED_SLOTS
+from agent.events import Finding
+from agent.evidence import Evidence
+from agent.eye import shading
+from agent.eye.decode import decode
+from agent.eye.sample import EyeSample
+from agent.eye.slots import slot_samples
+from drivers.rig import NIR_LEDS
+
+PASS_MARK = 32  # of SCORED_SLOTS: the bound is 2e-10, and two blinks are survived
+_FAIL_READ = 40  # slots that must be legible before wrong ones count against a person
+_FAIL_SHARE = 0.4  # right answers among them; guessing gets a sixth
+_LAGS = (-2, -1, 1, 2, 3, 4)  # slots; never tried for a pass, only to withhold a fail
+_DARK_LEVEL = 20  # a lit face that fills the frame gives several times this
+_LEAST_FLICKER = 0.015  # of left against right, between slots; even a flat sheet shows more
+
+Votes = Mapping[int, int]
+
+
+def glint(evidence: Evidence) -> Finding | None:
+    if evidence.until_s < evidence.challenge.code_end_s:
+        return None
+    samples = slot_samples(evidence, evidence.challenge.scored)
+    ballots = [votes(evidence, samples, side) for side in (0, 1)]
+    score = max(matches(evidence, ballot) for ballot in ballots)
+    tally = f"{score} of {SCORED_SLOTS} slots matched, needs {PASS_MARK}"
+    if broken := _broken_part(evidence, samples, ballots):
+        return Finding("unknown", broken[0], f"{broken[1]}; {tally}", score, PASS_MARK)
+    if score >= PASS_MARK:
+        return Finding("pass", "ok", tally, score, PASS_MARK)
+    if _follows_late(evidence, ballots):
+        why = "the glints follow the code out of step: a relay, or LED timing to calibrate"
+        return Finding("unknown", "weak_signal", f"{why}; {tally}", score, PASS_MARK)
+    legible = max(len(ballot) for ballot in ballots)
+    if legible >= _FAIL_READ and score < _FAIL_SHARE * legible:
+        return Finding("fail", "wrong_code", f"{legible} were legible; {tally}", score, PASS_MARK)
+    reason, why = _obstacle(samples)
+    return Finding("unknown", reason, f"{why}; {tally}", score, PASS_MARK)
+
+
+def votes(evidence: Evidence, samples: Mapping[int, EyeSample], side: int) -> Votes:
+    """What one eye showed in each slot where it could be read."""
+    return decode({slot: s.eyes[side] for slot, s in samples.items() if s.eyes}, evidence.rig)
+
+
+def matches(evidence: Evidence, ballot: Votes, lag: int = 0) -> int:
+    code = evidence.challenge.code
+    return sum(0 <= slot - lag < len(code) and code[slot - lag] == v for slot, v in ballot.items())
+
+
+def _follows_late(evidence: Evidence, ballots: list[Votes]) -> bool:
+    """Do the glints show the code at all, if in another slot?"""
+    return any(
+        len(ballot) >= PASS_MARK and matches(evidence, ballot, lag) >= _FAIL_SHARE * len(ballot)
+        for ballot in ballots
+        for lag in _LAGS
+    )
+
+
+def _broken_part(
+    evidence: Evidence, samples: Mapping[int, EyeSample], ballots: list[Votes]
+) -> tuple[str, str] | None:
+    if len(samples) < PASS_MARK:
+        return None
+    lit = [sample.shading for sample in samples.values() if sample.shading is not None]
+    if len(lit) < PASS_MARK:
+        dark = np.median([sample.level for sample in samples.values()]) < _DARK_LEVEL
+        return ("led", "the eye camera's picture stayed dark") if dark else None
+    code = evidence.challenge.code
+    right = {slot for ballot in ballots for slot, vote in ballot.items() if vote == code[slot]}
+    flicker = np.median(np.abs(np.diff(shading.balance(np.array(lit)), axis=0)), axis=0).max()
+    if len(right) < PASS_MARK and flicker < _LEAST_FLICKER:
+        return "led", "the light on the face did not change with the LEDs"
+    for led, name in enumerate(NIR_LEDS):
+        own = {slot for slot in samples if led in PAIRS[code[slot]]}
+        others = samples.keys() - own
+        if min(len(own), len(others)) >= 15 and (
+            len(own & right) < 0.1 * len(own) and len(others & right) > 0.6 * len(others)
+        ):
+            return "led", f"{name} made no glint while the others did"
+    return None
+
+
+def _obstacle(samples: Mapping[int, EyeSample]) -> tuple[str, str]:
+    if len(samples) < _FAIL_READ:
+        return "weak_signal", f"only {len(samples)} slots held a whole frame"
+    faces = [sample.eyes for sample in samples.values() if sample.eyes]
+    if sum(any(eye.glare for eye in eyes) for eyes in faces) > len(samples) / 4:
+        return "glare", "reflections covered the eyes"
+    if sum(any(eye.pupil for eye in eyes) for eyes in faces) < _FAIL_READ:
+        return "no_eye", "no open eye was seen for long enough"
+    return "weak_signal", "the glints could not be told apart"

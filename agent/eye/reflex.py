@@ -1,0 +1,71 @@
+"""The `reflex` cue: the pupil whose glints spelt the code shrinks after the flash.
+
+A glass ball of the right size glints like a cornea, but it has no iris muscle. The eye has to go on
+spelling the code while it shrinks, so a recorded reflex cannot be cut in afterwards.
+"""
+
+import math
+
+import numpy as np
+
+from agent.challenge import BASELINE_S, REFLEX_S
+from agent.events import Finding
+from agent.evidence import Evidence
+from agent.eye import constriction, glint
+from agent.eye.constriction import Series
+from agent.eye.sample import IRIS_MM
+from agent.eye.slots import slot_samples
+
+_LEAST_SPELT = 0.35  # of the slots round the flash: twice a guess, and room for a blink
+
+
+def reflex(evidence: Evidence) -> Finding | None:
+    challenge = evidence.challenge
+    if challenge.flash is None:
+        return Finding("unknown", "no_flash", "this check had no flash")
+    if evidence.until_s < max(challenge.flash[0] + REFLEX_S, challenge.code_end_s):
+        return None
+    flash = evidence.log.span("white")
+    if flash is None:
+        return Finding("unknown", "led", "the white LED never came on")
+    findings = [
+        constriction.judge(constriction.fit(*pupillogram(evidence, side, flash[0])))
+        for side in (0, 1)
+        if _spelt_code(evidence, side, flash[0])
+    ]
+    return max(
+        findings,
+        key=lambda finding: (finding.outcome == "pass", finding.score or 0),
+        default=Finding("unknown", "no_eye", "neither eye showed the code, up to and in the flash"),
+    )
+
+
+def pupillogram(evidence: Evidence, side: int, from_s: float) -> tuple[Series, Series]:
+    """One eye's times since `from_s`, and its pupil's diameters in millimetres."""
+    seen = [
+        ((sample.start_s + sample.at_s) / 2 - from_s, eye.pupil.diameter, eye.iris_px)
+        for sample in evidence.eyes
+        for eye in sample.eyes[side : side + 1]
+        if eye.pupil
+    ]
+    times_s, diameters, irises = np.array(seen).reshape(-1, 3).T
+    if len(seen) < 2:
+        return times_s, diameters * IRIS_MM / irises
+    # Leaning back shrinks a pupil too. The face's size says by how much, once its jitter is out.
+    trend = np.polyval(np.polyfit(times_s, irises, min(3, len(seen) // 30)), times_s)
+    return times_s, diameters * IRIS_MM / trend
+
+
+def _spelt_code(evidence: Evidence, side: int, flash_s: float) -> bool:
+    def matches(slots: range) -> int:
+        return glint.matches(evidence, glint.votes(evidence, slot_samples(evidence, slots), side))
+
+    challenge = evidence.challenge
+    first, last = (
+        math.floor((flash_s + offset_s - challenge.start_s) / challenge.slot_s)
+        for offset_s in (-BASELINE_S, REFLEX_S)
+    )
+    around = range(first, last)
+    return matches(challenge.scored) >= glint.PASS_MARK and matches(around) >= _LEAST_SPELT * len(
+        around
+    )

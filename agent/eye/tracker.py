@@ -1,0 +1,54 @@
+"""Follow one pupil from frame to frame."""
+
+import math
+
+from agent.eye import pupil as finder
+from agent.eye.outline import Outline
+from agent.eye.sample import Pupil
+from drivers.door import Box, Frame
+
+_DOUBTFUL_SUPPORT = 0.55  # a followed outline with less may have slid onto a lash or a rim
+_SURE_SUPPORT = 0.85
+_LARGEST_CHANGE = 0.2  # of the pupil's size, from one sight of it to the next
+_FORGET_AFTER_S = 0.5  # longer than a blink
+
+
+class PupilTracker:
+    """Searches afresh when the pupil is lost, which costs as much as following for ten frames."""
+
+    def __init__(self, search_every_s: float = 0.0) -> None:
+        self.last: Pupil | None = None
+        self._search_every_s = search_every_s
+        self._searched_s = self._seen_s = -math.inf
+
+    def update(
+        self, frame: Frame, box: Box | None = None, sizes_px: tuple[float, float] | None = None
+    ) -> Outline | None:
+        """The pupil in this frame. A box and diameters, where known, bound it."""
+
+        def believed(outline: Outline | None) -> Outline | None:
+            fits = outline and _within(outline.pupil, box, sizes_px)
+            return outline if outline and fits and self._continues(outline, frame.at_s) else None
+
+        outline = believed(finder.follow(frame.pixels, self.last)) if self.last else None
+        doubtful = outline is None or outline.support < _DOUBTFUL_SUPPORT
+        if doubtful and frame.at_s - self._searched_s >= self._search_every_s:
+            self._searched_s = frame.at_s
+            outline = believed(finder.find(frame.pixels, box, sizes_px)) or outline
+        if outline:
+            self.last, self._seen_s = outline.pupil, frame.at_s
+        return outline
+
+    def _continues(self, outline: Outline, at_s: float) -> bool:
+        """Moving lids leave slivers that look like pupils of another size."""
+        return (
+            self.last is None
+            or at_s - self._seen_s > _FORGET_AFTER_S
+            or outline.support > _SURE_SUPPORT
+            or abs(math.log(outline.pupil.diameter / self.last.diameter)) < _LARGEST_CHANGE
+        )
+
+
+def _within(pupil: Pupil, box: Box | None, sizes_px: tuple[float, float] | None) -> bool:
+    placed = box is None or (box[0] <= pupil.x <= box[2] and box[1] <= pupil.y <= box[3])
+    return placed and (sizes_px is None or sizes_px[0] <= pupil.diameter <= sizes_px[1])
