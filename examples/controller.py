@@ -41,7 +41,7 @@ class Doorkeeper:
 
     def on_decision(self, _: Client, __: object, message: MQTTMessage) -> None:
         with self._lock:
-            decision = self._asker.answer(message.payload, time.monotonic())
+            decision = self._asker.answer(bytes(message.payload), time.monotonic())
             if decision and decision.result == "live":
                 unlock(self._badge)
             elif decision:
@@ -59,11 +59,14 @@ def main() -> None:
     parser.add_argument("--tls", nargs=3, metavar=("CA", "CERT", "CERT_KEY"))
     args = parser.parse_args()
 
+    def on_connect(client: Client, *_: object) -> None:
+        client.subscribe(f"livegate/{args.door}/decision")
+
     client = Client(CallbackAPIVersion.VERSION2)
     keeper = Doorkeeper(client, args.door, bytes.fromhex(args.key.read_text()), args.mode)
     if args.tls:
         client.tls_set(*args.tls)
-    client.on_connect = lambda *_: client.subscribe(f"livegate/{args.door}/decision")
+    client.on_connect = on_connect
     client.on_subscribe = lambda *_: print("ready", flush=True)
     client.on_message = keeper.on_decision
     client.suppress_exceptions = True

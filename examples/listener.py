@@ -28,13 +28,16 @@ def main() -> None:
     listener = Listener(bytes.fromhex(args.key.read_text()), args.door, started_s=time.time())
 
     def on_decision(_: Client, __: object, message: MQTTMessage) -> None:
-        if listener.accepts(message.payload, time.time()):
+        if listener.accepts(bytes(message.payload), time.time()):
             print("live", flush=True)  # act here
+
+    def on_connect(client: Client, *_: object) -> None:
+        client.subscribe(f"livegate/{args.door}/decision")
 
     client = Client(CallbackAPIVersion.VERSION2)
     if args.tls:
         client.tls_set(*args.tls)
-    client.on_connect = lambda *_: client.subscribe(f"livegate/{args.door}/decision")
+    client.on_connect = on_connect
     client.on_subscribe = lambda *_: print("ready", flush=True)
     client.on_message = on_decision
     client.suppress_exceptions = True

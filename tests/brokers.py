@@ -110,9 +110,13 @@ class Spy:
     """A client that keeps what it hears."""
 
     def __init__(self, login, *topics):
-        self.heard = []
-        self.link = Link(login, f"spy-{secrets.token_hex(4)}", topics, self.heard.append)
+        self.heard, self.last_s = [], {}
+        self.link = Link(login, f"spy-{secrets.token_hex(4)}", topics, self._hear)
         eventually(lambda: self.link.online)
+
+    def _hear(self, message):
+        self.last_s[message.topic] = time.monotonic()
+        self.heard.append(message)
 
     def __enter__(self):
         return self

@@ -18,7 +18,13 @@ _REASONS = {
     "motion": "the head moved too much",
     "lighting": "the light was too dim or unsteady",
     "weak_signal": "the signal was too weak to judge in time",
-    "too_close": "the face was too near the lights",
+    "no_gesture": "the prompt to blink or smile was not followed in time",
+    "back": "the face was too near the lights",
+    "closer": "the face was too far away",
+    "higher": "the eyes were below the eye camera's view",
+    "lower": "the eyes were above the eye camera's view",
+    "left": "the eyes were beside the eye camera's view",
+    "right": "the eyes were beside the eye camera's view",
     "busy": "another check was running",
     "cooldown": "the door was pausing after several refused checks",
     "light_limit": "another flash would have passed the light limits",
@@ -79,8 +85,8 @@ def write_csv(records: Iterable[Record], cue_names: Sequence[str], file: TextIO)
     count = 0
     for record in records:
         row = asdict(record) | {"time": when(record)}
-        for cue in row["cues"]:
-            row |= {f"{cue['name']}_{column}": cue[column] for column in _CUE_COLUMNS}
+        for cue in record.cues:
+            row |= {f"{cue.name}_{column}": getattr(cue, column) for column in _CUE_COLUMNS}
         writer.writerow({name: _inert(value) for name, value in row.items()})
         count += 1
     return count

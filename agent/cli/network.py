@@ -1,6 +1,5 @@
 """`ask` and `watch`: the commands that talk to doors through the broker."""
 
-import logging
 import math
 import secrets
 import time
@@ -32,7 +31,6 @@ def ask(
     from agent.mqtt.credentials import read_key, read_login
     from agent.mqtt.verify import ANSWER_WITHIN_S
 
-    logging.getLogger("agent.mqtt.link").setLevel(logging.CRITICAL)  # we say it once, ourselves
     settings = load(config, calibrated=False)
     key, login = read_key(settings.mqtt.key_file), read_login(settings.mqtt)
     with closing(Controller(login, settings.door, key)) as controller:
@@ -72,13 +70,12 @@ def watch(
     from agent.mqtt.fleet import TOPICS, Fleet
     from agent.mqtt.link import Link
 
-    logging.getLogger("agent.mqtt.link").setLevel(logging.CRITICAL)
     fleet, login = Fleet(), read_login(_broker(config, host, port))
     link = Link(
         login,
         f"watch-{secrets.token_hex(6)}",
         TOPICS,
-        lambda heard: fleet.hear(heard.topic, heard.payload, heard.retain, time.monotonic()),
+        lambda heard: fleet.hear(heard.topic, heard.payload, heard.retained, time.monotonic()),
     )
 
     def ticks() -> Iterator[float]:

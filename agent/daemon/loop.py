@@ -72,11 +72,12 @@ class Loop:
 
     def _report(self, now_s: float) -> None:
         rates, state = self._rates, self.core.gate.state
+        was_measured = rates.measured
         rates.update(now_s)
         faults = self.core.gate.faults | self._uplink.faults()
         if rates.dropping:
             faults.add("dropping_frames")
-        if self._uplink.health_due(state, faults, now_s):
+        if rates.measured != was_measured or self._uplink.health_due(state, faults, now_s):
             readings = {
                 "fps": rates.fps,
                 "dropped_frames": rates.dropped,

@@ -147,6 +147,6 @@ class Uplink:
             self._setup.login,
             f"livegate-{door}",  # fixed, so that the broker shows up a duplicate
             [topic(door, "request")],
-            lambda message: self.inbox.offer(message.payload, message.retain),
+            lambda message: self.inbox.offer(message.payload, message.retained),
             status=topic(door, "status"),
         )

@@ -19,6 +19,7 @@ class FrameRates:
 
     def __init__(self, rig: Rig, now_s: float) -> None:
         self.fps = dict.fromkeys(CAMERAS, 0.0)
+        self.measured = False  # until the first window has passed
         self.dropped = 0
         self.dropping = False
         self._nominal_fps = {"rgb": rig.rgb.fps, "nir": rig.nir.fps}
@@ -42,6 +43,7 @@ class FrameRates:
 
     def update(self, now_s: float) -> None:
         if (elapsed_s := now_s - self._window_s) >= WINDOW_S:
+            self.measured = True
             self.fps = {camera: round(self._frames[camera] / elapsed_s, 1) for camera in CAMERAS}
             due = self._frames.total() + self._window_dropped
             self.dropping = self._window_dropped > _TOO_MANY_DROPPED * due

@@ -7,11 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from queue import Empty, Full, Queue
 
-from paho.mqtt.client import MQTTMessage
-
 from agent.events import Mode
 from agent.mqtt.credentials import Login
-from agent.mqtt.link import Link
+from agent.mqtt.link import Link, Message
 from agent.mqtt.verify import LARGEST_BYTES, Asker, Decision, authentic
 from agent.mqtt.wire import Leaf, topic
 
@@ -29,7 +27,7 @@ class Controller:
         self.forged = 0  # decisions whose MAC did not hold
         self.status = ""  # unsigned, so only a hint
         self._door, self._key = door, key
-        self._heard: Queue[MQTTMessage] = Queue(1024)
+        self._heard: Queue[Message] = Queue(1024)
         topics = [topic(door, leaf) for leaf in _LEAVES]
         self.link = Link(login, f"ask-{secrets.token_hex(6)}", topics, self._hear)
 
@@ -59,11 +57,11 @@ class Controller:
     def close(self) -> None:
         self.link.close()
 
-    def _hear(self, message: MQTTMessage) -> None:
+    def _hear(self, message: Message) -> None:
         if len(message.payload) > LARGEST_BYTES:
             return
         if message.topic == topic(self._door, "status"):
             self.status = message.payload.decode(errors="replace")
-        elif not message.retain:
+        elif not message.retained:
             with suppress(Full):
                 self._heard.put_nowait(message)

@@ -35,7 +35,7 @@ def discovery(door: str, version: str) -> str:
         more |= {"unit_of_measurement": unit, "state_class": "measurement"}
         return from_health("sensor", name, f"value_json.{field}", **more)
 
-    components = {
+    components: dict[str, dict[str, object]] = {
         "decision": {
             "platform": "event",
             "name": "Decision",

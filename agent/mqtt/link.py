@@ -12,9 +12,10 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
-from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
@@ -22,6 +23,9 @@ from agent.mqtt.credentials import Login
 from drivers.errors import InputError
 
 log = logging.getLogger(__name__)
+log.addHandler(logging.NullHandler())  # commands show `problem` themselves; only the daemon logs
+_paho_log = log.getChild("paho")
+_paho_log.setLevel(logging.ERROR)
 
 _CONNECT_S = 3.0
 _RETRY_S = (0.25, 3.0)  # first and longest; service must be back within 10 s of the broker
@@ -30,6 +34,13 @@ _STUCK_S = 30.0  # longer than a name lookup that times out
 _BRIEF_S = 10.0  # a duplicate takes the connection back within its own longest retry
 _BRIEF_IN_A_ROW = 3
 _CERTIFICATE_DATES = (9, 10)  # OpenSSL's "not yet valid" and "expired"
+
+
+@dataclass(frozen=True)
+class Message:
+    topic: str
+    payload: bytes
+    retained: bool
 
 
 def retry_delay_s(failures: int, rng: random.Random) -> float:
@@ -46,7 +57,7 @@ class Link:
         login: Login,
         client_id: str,
         topics: Sequence[str],
-        on_message: Callable[[MQTTMessage], None],
+        on_message: Callable[[Message], None],
         status: str | None = None,
     ) -> None:
         self.login = login  # may be replaced; the next connection uses it
@@ -173,7 +184,9 @@ class Link:
             log.info("%s: connected", self._broker)
 
         client.on_connect, client.on_subscribe = connected, subscribed
-        client.on_message = lambda _, __, message: self._on_message(message)
+        client.on_message = lambda _, __, got: self._on_message(
+            Message(got.topic, bytes(got.payload), got.retain)
+        )
         client.on_unsubscribe = lambda *_: receipts.popleft()()
         client.on_socket_open = lambda _, __, opened: _tune(opened)
         # With this set, paho leaves all writing to the thread that calls `loop`.
@@ -205,10 +218,6 @@ class Link:
                 flush(lambda: client.socket() is None)
         if opened := client.socket():
             opened.close()
-
-
-_paho_log = logging.getLogger(f"{__name__}.paho")
-_paho_log.setLevel(logging.ERROR)
 
 
 def _tune(opened: Any) -> None:

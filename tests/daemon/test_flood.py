@@ -110,7 +110,6 @@ def test_a_decision_is_with_its_subscriber_within_50_ms_of_its_last_frame(site):
     for seed in range(10):
         with running(site, "live", rig=Rig(), seed=seed, pace=Timed):
             site.answer(site.request())
-        heard = next(one for one in reversed(site.heard) if one.topic.endswith("/decision"))
-        spans_ms.append(1000 * (heard.timestamp - Timed.handed_s))
+        spans_ms.append(1000 * (site.last_s[f"livegate/{DOOR}/decision"] - Timed.handed_s))
     print(f"\nmedian {statistics.median(spans_ms):.1f} ms, at most {max(spans_ms):.1f} ms")
     assert 0 < min(spans_ms) <= max(spans_ms) < 50

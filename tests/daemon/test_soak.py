@@ -1,7 +1,7 @@
-"""Seeded faults against the daemon as a process, behind a real broker, with both kinds of controller.
+"""Seeded faults against the daemon as a process, with a real broker and both kinds of controller.
 
-Each round, someone may come to the door and badge, and one fault strikes. Rendering is dear, so most
-visitors leave at once, and only those of every fourth round stay for their verdict.
+Each round, someone may come to the door and badge, and one fault strikes. Rendering is dear, so
+most visitors leave at once, and only those of every fourth round stay for their verdict.
 """
 
 import sqlite3

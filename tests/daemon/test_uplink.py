@@ -95,4 +95,4 @@ def test_the_example_automation_fires_once_though_the_door_comes_and_goes(site):
     assert firings((message.topic, message.payload) for message in site.heard) == 1
     with Spy(site.broker.login(), "livegate/#", "homeassistant/#") as restarted:
         eventually(lambda: restarted.on("config") and restarted.on("status"))
-        assert len(restarted.heard) == 2
+        assert len({message.topic for message in restarted.heard}) == 2

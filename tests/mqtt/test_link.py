@@ -22,7 +22,7 @@ def test_a_clean_stop_leaves_offline_retained(broker):
     with Spy(broker.login(), STATUS) as spy, door_link(broker.login()):
         eventually(lambda: spy.on("status") == [b"online"])
     with Spy(broker.login(), STATUS) as late:
-        assert eventually(lambda: late.on("status")) == [b"offline"]
+        assert set(eventually(lambda: late.on("status"))) == {b"offline"}
 
 
 def test_a_cut_sends_the_will(broker):
