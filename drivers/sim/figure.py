@@ -13,7 +13,7 @@ from drivers.sim.scenes import Scene
 
 # How much a beat darkens red, green, blue and 850 nm: haemoglobin absorbs green best.
 PULSE_COLOUR = floats([0.4, 1.0, 0.66, 0.3])
-_PULSE_DEPTH = (0.0032, 0.0066)  # r.m.s. of linear green on light cheeks, as in real clips
+_PULSE_DEPTH = (0.0038, 0.008)  # r.m.s. of linear green on light cheeks, as in real clips
 _DARK_SKIN_KEEPS = 0.5  # melanin absorbs the light that would have reached the blood
 
 

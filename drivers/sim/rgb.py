@@ -21,47 +21,18 @@ from drivers.sim.chance import (
     floats,
     log_uniform,
     mottle,
-    noise_sheet,
     stream,
-    window,
 )
 from drivers.sim.eye import PUPIL_ARM_MM, Eye
 from drivers.sim.figure import Figure
 from drivers.sim.lights import Exposure
 from drivers.sim.optics import Projector, View
 from drivers.sim.room import USUAL_MM, Lamp, Room, enlarged
+from drivers.sim.sensor import Sensor, Unrest
 
 _VISIBLE: dict[Led, Floats] = {"white": floats([0.95, 1, 1.1]), "blue": floats([0, 0.1, 0.6])}
 _SCREEN_GLOSS = 0.02  # of a flash, against what skin sends back
 _SHADOW_DEPTH = (0.001, 0.006)  # r.m.s., of brightness that comes and goes in patches
-_BLOTCH_PX = 9.0  # demosaicing and colour processing leave noise of about this grain
-_BLOTCH_LEVELS = (0.2, 0.52)  # sets a cheek's noise in the pulse band to that of real clips
-
-
-class Sensor:
-    """Exposure, gamma and noise, once they have settled on a face."""
-
-    def __init__(self, seed: int, view: View, room: Room, tone: float) -> None:
-        self._rng = rng = stream(seed, "rgb sensor")
-        self.gamma = rng.uniform(1.9, 2.4)
-        skin = float(anatomy.skin_colour(tone)[1])
-        # Metering lifts a dark face only part of the way, lest the room burn out.
-        self.gain = rng.uniform(0.24, 0.36) / 0.42 * (0.42 / skin) ** 0.7
-        # Shot noise grows as the root of the light, so gamma leaves it about even.
-        shot_levels = rng.uniform(1.2, 2.0) * (self.gain * 300 / room.lux) ** 0.5
-        self._shape = (view.height, view.width, 3)
-        grain, blotches = noise_sheet(self._shape), noise_sheet(self._shape, _BLOTCH_PX)
-        blotch_levels = log_uniform(rng, *_BLOTCH_LEVELS)
-        self._noise = cv2.addWeighted(grain, shot_levels, blotches, blotch_levels, 0)
-
-    def encode(self, light: Floats) -> Floats:
-        return floats(255 * floats(cv2.pow(np.maximum(light * self.gain, 1e-6), 1 / self.gamma)))
-
-    def read_out(self, picture: Floats, gain: float) -> Pixels:
-        """Noise comes before rounding, so changes far below one level survive in a mean."""
-        combine = cv2.add if self._rng.random() < 0.5 else cv2.subtract
-        combine(picture, self._noise[window(self._rng, self._shape)], dst=picture)
-        return np.asarray(cv2.convertScaleAbs(picture, alpha=gain ** (1 / self.gamma)), np.uint8)
 
 
 class Portrait:
@@ -111,6 +82,7 @@ class Portrait:
             frontal = (1 if surface == "paper" else _SCREEN_GLOSS) * (1 + gloss)
         self._flash = floats(room.flash * frontal * (USUAL_MM / figure.rest.distance_mm) ** 2)
         self._flashed: dict[Led, Floats] = {}
+        self._unrest = Unrest(figure.seed, "face unrest", (*CANVAS, 4))
         self._eye = Eye(figure, PX_PER_MM, 0.5)
         self._ball = sensor.encode(self._eye.ball[..., :3] * room.tint * 0.75)
         self._drawn: dict[tuple[float, ...], tuple[Floats, Floats]] = {}
@@ -129,7 +101,8 @@ class Portrait:
             if len(exposure.spells) > 1:
                 lit *= exposure.share(led, self.project.rows(pose))[..., None]
             canvas += lit
-        return canvas
+        cv2.multiply(canvas, self._unrest.patches(), dst=canvas)
+        return self._unrest.wobble(canvas, at_s)
 
     def _draw_eyes(self, canvas: Floats, pose: Pose, at_s: float, flashes: Flashes) -> None:
         (right, down), pupil_mm = self.figure.eye_state(at_s, pose, flashes)
@@ -193,6 +166,7 @@ class RgbCamera:
         self._flash = room.flash * reach[..., None] * (_SCREEN_GLOSS if filmed else 1)
         self._flashed: dict[Led, Floats] = {}
         self._picture = np.empty_like(self._room)
+        self._unrest = Unrest(seed, "frame unrest", (view.height, view.width, 3))
         if lamp and lamp.spill:
             uneven = np.exp(0.4 * mottle(stream(seed, "spill"), reach.shape, 90))[..., None]
             self._spill = enlarged(
@@ -201,10 +175,9 @@ class RgbCamera:
 
     def render(self, exposure: Exposure, flashes: Flashes, gain: float) -> Pixels:
         picture, at_s = self._picture, exposure.middle_s
+        cv2.multiply(self._room, self._unrest.patches(), dst=picture)
         if self._lamp and self._lamp.spill:
-            cv2.scaleAdd(self._spill, self._lamp.level(at_s), self._room, dst=picture)
-        else:
-            np.copyto(picture, self._room)
+            cv2.scaleAdd(self._spill, self._lamp.level(at_s), picture, dst=picture)
         for led in _VISIBLE.keys() & exposure.leds:
             if led not in self._flashed:
                 lifted = self._small * lift(self._flash, led, self._sensor.gamma)
@@ -223,7 +196,7 @@ class RgbCamera:
                 clear = cv2.cvtColor(1 - head[..., 3], cv2.COLOR_GRAY2RGB)
                 cv2.multiply(behind, clear, dst=behind)
                 cv2.add(behind, cv2.cvtColor(head, cv2.COLOR_RGBA2RGB), dst=behind)
-        return self._sensor.read_out(picture, gain)
+        return self._sensor.read_out(self._unrest.wobble(picture, at_s), gain)
 
     def _canvas(
         self, portrait: Portrait, pose: Pose, exposure: Exposure, flashes: Flashes

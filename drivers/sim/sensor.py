@@ -1,0 +1,67 @@
+"""The colour camera's exposure, gamma and noise. Their sizes are set from real clips."""
+
+import cv2
+import numpy as np
+
+from drivers.door import Pixels
+from drivers.sim import anatomy
+from drivers.sim.chance import Floats, Wander, floats, log_uniform, noise_sheet, stream, window
+from drivers.sim.optics import View
+from drivers.sim.room import Room
+
+_BLOTCH_PX = 9  # demosaicing and colour processing leave noise of about this grain
+_BLOTCH_LEVELS = (0.2, 0.52)
+_PATCH_PX = 16  # and slower noise of this one
+_PATCH_DEPTH = (0.0007, 0.0045)  # r.m.s., of the level
+_PATCH_LASTS = 0.75  # the chance, each frame; it makes the noise strongest at a heart's rates
+_WOBBLE_DEPTH = (0.00003, 0.0005)  # r.m.s., of each colour's level
+
+
+class Unrest:
+    """Slow changes of colour that are no pulse: some in patches, some over a whole surface."""
+
+    def __init__(self, seed: int, name: str, shape: tuple[int, int, int]) -> None:
+        self._rng, self._shape = stream(seed, name), shape
+        self._gains = 1 + log_uniform(stream(seed, "patches"), *_PATCH_DEPTH) * noise_sheet(
+            shape, _PATCH_PX
+        )
+        self._gains[..., 3:] = 1
+        self._window = window(self._rng, shape)
+        self._wobble = Wander(self._rng, 3, 0.1, 1.0, order=1)
+        self._wobble_depth = self._rng.uniform(*_WOBBLE_DEPTH)
+
+    def patches(self) -> Floats:
+        """The next frame's gain for each pixel."""
+        if self._rng.random() > _PATCH_LASTS:
+            self._window = window(self._rng, self._shape)
+        return self._gains[self._window]
+
+    def wobble(self, image: Floats, at_s: float) -> Floats:
+        gains = [*(1 + self._wobble_depth * self._wobble(at_s)), 1.0]
+        return floats(cv2.transform(image, np.diag(gains[: image.shape[2]]), dst=image))
+
+
+class Sensor:
+    """Exposure, gamma and noise, once they have settled on a face."""
+
+    def __init__(self, seed: int, view: View, room: Room, tone: float) -> None:
+        self._rng = rng = stream(seed, "rgb sensor")
+        self.gamma = rng.uniform(1.9, 2.4)
+        skin = float(anatomy.skin_colour(tone)[1])
+        # Metering lifts a dark face only part of the way, lest the room burn out.
+        self.gain = rng.uniform(0.24, 0.36) / 0.42 * (0.42 / skin) ** 0.7
+        # Shot noise grows as the root of the light, so gamma leaves it about even.
+        shot_levels = rng.uniform(1.2, 2.0) * (self.gain * 300 / room.lux) ** 0.5
+        self._shape = (view.height, view.width, 3)
+        grain, blotches = noise_sheet(self._shape), noise_sheet(self._shape, _BLOTCH_PX)
+        blotch_levels = log_uniform(rng, *_BLOTCH_LEVELS)
+        self._noise = cv2.addWeighted(grain, shot_levels, blotches, blotch_levels, 0)
+
+    def encode(self, light: Floats) -> Floats:
+        return floats(255 * floats(cv2.pow(np.maximum(light * self.gain, 1e-6), 1 / self.gamma)))
+
+    def read_out(self, picture: Floats, gain: float) -> Pixels:
+        """Noise comes before rounding, so changes far below one level survive in a mean."""
+        combine = cv2.add if self._rng.random() < 0.5 else cv2.subtract
+        combine(picture, self._noise[window(self._rng, self._shape)], dst=picture)
+        return np.asarray(cv2.convertScaleAbs(picture, alpha=gain ** (1 / self.gamma)), np.uint8)
