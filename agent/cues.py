@@ -7,6 +7,10 @@ from typing import Literal
 from agent.config.check import CheckSettings
 from agent.events import Finding, Mode, Role
 from agent.evidence import Evidence
+from agent.eye.glint import glint
+from agent.eye.reflex import reflex
+from agent.eye.relief import relief
+from agent.eye.same_head import same_head
 from agent.face.flash import flash
 from agent.face.gesture import gesture
 from agent.pulse.cue import pulse
@@ -32,6 +36,10 @@ class Cue:
 
 # When several are wanting, the first gives the reason.
 CUES = (
+    Cue("glint", glint, "required"),
+    Cue("reflex", reflex, "required", needs_flash=True),
+    Cue("relief", relief, "required"),
+    Cue("same_head", same_head, "required", once=False),
     Cue("flash", flash, "required", needs_flash=True),
     Cue("pulse", pulse, "required", once=False),
     Cue("gesture", gesture, "off"),

@@ -17,7 +17,7 @@ from models.face import Crop, FaceModels
 
 _LOOK_EVERY_S = 0.095  # the face mesh costs more than all else in a frame; pupils are followed
 _FORGET_AFTER_S = 0.35  # longer than the blue LED's turn, in which the face may be too dark
-_SEARCH_EVERY_S = 0.15  # for a lost pupil
+_SEARCH_EVERY_S = 0.09  # for a lost pupil
 _PUPIL_OF_IRIS = (0.14, 0.75)  # 1.7 to 9 mm
 _GAZE = (0.9, 0.6)  # how far a pupil strays from the eye's centre, across and down, in irises
 

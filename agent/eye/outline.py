@@ -95,7 +95,8 @@ def trace(image: Pixels, guess: Pupil) -> Outline | None:
     outside = rays[:, _RING].mean(axis=1).reshape(2, -1, 2).mean(axis=2)
     enclosure = (float(outside.max(axis=0).min()) - dark) / step
     flattening = math.hypot(*oval) / size
-    glinting = bool(rays.max() > 1.3 * _glint_level(iris) and halo.mean() < 0.4)
+    beside = rays.max() > 1.3 * _glint_level(iris) and halo.mean() < 0.4
+    glinting = bool(beside or rays[:, : _RIM - 2].max() > 1.2 * iris + 15)
     return Outline(
         pupil, float(support / visible), flattening, dark, iris, mottle, enclosure, glinting
     )
