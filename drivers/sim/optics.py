@@ -110,6 +110,6 @@ class Projector:
             ]
         )
         used = 6 if smile else 4
-        across, down = ((row[:used] @ self._planes[:used]).reshape(self._shape) for row in weights)
+        across, down = (weights[:, :used] @ self._planes[:used]).reshape(2, *self._shape)
         there, here = shared
         return there, floats(cv2.remap(canvas, across[here], down[here], cv2.INTER_LINEAR))

@@ -28,7 +28,7 @@ from drivers.sim.figure import Figure
 from drivers.sim.lights import Exposure
 from drivers.sim.optics import Projector, View
 from drivers.sim.room import USUAL_MM, Lamp, Room, enlarged
-from drivers.sim.sensor import Sensor, Unrest
+from drivers.sim.sensor import Sensor, Unrest, tint
 
 _VISIBLE: dict[Led, Floats] = {"white": floats([0.95, 1, 1.1]), "blue": floats([0, 0.1, 0.6])}
 _SCREEN_GLOSS = 0.02  # of a flash, against what skin sends back
@@ -82,12 +82,12 @@ class Portrait:
             frontal = (1 if surface == "paper" else _SCREEN_GLOSS) * (1 + gloss)
         self._flash = floats(room.flash * frontal * (USUAL_MM / figure.rest.distance_mm) ** 2)
         self._flashed: dict[Led, Floats] = {}
-        self._unrest = Unrest(figure.seed, "face unrest", (*CANVAS, 4))
+        self._unrest = Unrest(figure.seed, "face unrest", np.ones((*CANVAS, 4), np.float32))
         self._eye = Eye(figure, PX_PER_MM, 0.5)
         self._ball = sensor.encode(self._eye.ball[..., :3] * room.tint * 0.75)
         self._drawn: dict[tuple[float, ...], tuple[Floats, Floats]] = {}
 
-    def canvas(self, pose: Pose, exposure: Exposure, flashes: Flashes) -> Floats:
+    def canvas(self, pose: Pose, exposure: Exposure, flashes: Flashes, wobble: Floats) -> Floats:
         figure, at_s = self.figure, exposure.middle_s
         weights = [1, figure.heart.volume(at_s), pose.yaw, pose.pitch, *self._shadows(at_s)]
         weights += [self._lamp.level(at_s)] if self._lamp else []
@@ -101,8 +101,9 @@ class Portrait:
             if len(exposure.spells) > 1:
                 lit *= exposure.share(led, self.project.rows(pose))[..., None]
             canvas += lit
-        cv2.multiply(canvas, self._unrest.patches(), dst=canvas)
-        return self._unrest.wobble(canvas, at_s)
+        canvas *= self._unrest.patched()
+        tint(canvas, floats([*(self._unrest.wobble(at_s) * wobble), 1]), canvas)
+        return canvas
 
     def _draw_eyes(self, canvas: Floats, pose: Pose, at_s: float, flashes: Flashes) -> None:
         (right, down), pupil_mm = self.figure.eye_state(at_s, pose, flashes)
@@ -162,11 +163,11 @@ class RgbCamera:
         )
         light, reach = room.backdrop(view, [figure.rest for figure in figures])
         self._small = sensor.encode(light)
-        self._room = enlarged(self._small, view)
+        room_picture = enlarged(self._small, view)
         self._flash = room.flash * reach[..., None] * (_SCREEN_GLOSS if filmed else 1)
         self._flashed: dict[Led, Floats] = {}
-        self._picture = np.empty_like(self._room)
-        self._unrest = Unrest(seed, "frame unrest", (view.height, view.width, 3))
+        self._picture = np.empty_like(room_picture)
+        self._unrest = Unrest(seed, "frame unrest", room_picture)
         if lamp and lamp.spill:
             uneven = np.exp(0.4 * mottle(stream(seed, "spill"), reach.shape, 90))[..., None]
             self._spill = enlarged(
@@ -175,7 +176,8 @@ class RgbCamera:
 
     def render(self, exposure: Exposure, flashes: Flashes, gain: float) -> Pixels:
         picture, at_s = self._picture, exposure.middle_s
-        cv2.multiply(self._room, self._unrest.patches(), dst=picture)
+        wobble = self._unrest.wobble(at_s)
+        tint(self._unrest.patched(), wobble, picture)
         if self._lamp and self._lamp.spill:
             cv2.scaleAdd(self._spill, self._lamp.level(at_s), picture, dst=picture)
         for led in _VISIBLE.keys() & exposure.leds:
@@ -189,25 +191,25 @@ class RgbCamera:
                 picture += self._flashed[led]
         for portrait in self._portraits:
             pose = portrait.figure.pose(at_s, flashes)
-            canvas = self._canvas(portrait, pose, exposure, flashes)
+            canvas = self._canvas(portrait, pose, exposure, flashes, wobble)
             if placed := portrait.project(canvas, pose):
                 area, head = placed
                 behind = picture[area]
                 clear = cv2.cvtColor(1 - head[..., 3], cv2.COLOR_GRAY2RGB)
                 cv2.multiply(behind, clear, dst=behind)
                 cv2.add(behind, cv2.cvtColor(head, cv2.COLOR_RGBA2RGB), dst=behind)
-        return self._sensor.read_out(self._unrest.wobble(picture, at_s), gain)
+        return self._sensor.read_out(picture, gain)
 
     def _canvas(
-        self, portrait: Portrait, pose: Pose, exposure: Exposure, flashes: Flashes
+        self, portrait: Portrait, pose: Pose, exposure: Exposure, flashes: Flashes, wobble: Floats
     ) -> Floats:
         if not self._unmasked or exposure.middle_s >= self._unmasked[2]:
-            return portrait.canvas(pose, exposure, flashes)
+            return portrait.canvas(pose, exposure, flashes, wobble)
         person, start_s, end_s = self._unmasked
-        canvas = person.canvas(pose, exposure, flashes)
+        canvas = person.canvas(pose, exposure, flashes, wobble)
         if exposure.middle_s > start_s:  # pulled down over the face, its edge casting a shadow
             edge_mm = -90 + 220 * (exposure.middle_s - start_s) / (end_s - start_s)
-            masked = portrait.canvas(pose, exposure, flashes)
+            masked = portrait.canvas(pose, exposure, flashes, wobble)
             canvas += inside(edge_mm - Y, 3)[..., None] * (masked - canvas)
             canvas[..., :3] *= (
                 1 - 0.25 * inside(3 - np.abs(Y - edge_mm), 4) * person.figure.anatomy.face

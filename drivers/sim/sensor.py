@@ -20,25 +20,35 @@ _WOBBLE_DEPTH = (0.00003, 0.0005)  # r.m.s., of each colour's level
 class Unrest:
     """Slow changes of colour that are no pulse: some in patches, some over a whole surface."""
 
-    def __init__(self, seed: int, name: str, shape: tuple[int, int, int]) -> None:
-        self._rng, self._shape = stream(seed, name), shape
-        self._gains = 1 + log_uniform(stream(seed, "patches"), *_PATCH_DEPTH) * noise_sheet(
-            shape, _PATCH_PX
-        )
-        self._gains[..., 3:] = 1
-        self._window = window(self._rng, shape)
+    def __init__(self, seed: int, name: str, plain: Floats) -> None:
+        self._rng, self._plain = stream(seed, name), plain
+        self._patch_depth = log_uniform(stream(seed, "patches"), *_PATCH_DEPTH)
+        self._patched = self._patch()
         self._wobble = Wander(self._rng, 3, 0.1, 1.0, order=1)
         self._wobble_depth = self._rng.uniform(*_WOBBLE_DEPTH)
 
-    def patches(self) -> Floats:
-        """The next frame's gain for each pixel."""
+    def patched(self) -> Floats:
+        """The plain image as the next frame shows it."""
         if self._rng.random() > _PATCH_LASTS:
-            self._window = window(self._rng, self._shape)
-        return self._gains[self._window]
+            self._patched = self._patch()
+        return self._patched
 
-    def wobble(self, image: Floats, at_s: float) -> Floats:
-        gains = [*(1 + self._wobble_depth * self._wobble(at_s)), 1.0]
-        return floats(cv2.transform(image, np.diag(gains[: image.shape[2]]), dst=image))
+    def wobble(self, at_s: float) -> Floats:
+        """The gains of red, green and blue."""
+        return floats(1 + self._wobble_depth * self._wobble(at_s))
+
+    def _patch(self) -> Floats:
+        shape = self._plain.shape
+        noise = noise_sheet(shape, _PATCH_PX)[window(self._rng, shape)]
+        change = cv2.multiply(self._plain, noise, scale=self._patch_depth)
+        change[..., 3:] = 0
+        return floats(cv2.add(change, self._plain, dst=change))
+
+
+def tint(image: Floats, gains: Floats, out: Floats) -> None:
+    """A gain for each channel. Row by row, which numpy does far faster than pixel by pixel."""
+    rows, columns = image.shape[:2]
+    np.multiply(image.reshape(rows, -1), np.tile(gains, columns), out=out.reshape(rows, -1))
 
 
 class Sensor:
