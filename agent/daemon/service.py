@@ -118,5 +118,4 @@ class Service:
 
 def _hardware_of(config: Config) -> object:
     """What the drivers and the observers were built from."""
-    observers = (config.check.require, config.check.print_calibration)
-    return config.hardware_hash, config.rig(), config.state, observers
+    return config.hardware_hash, config.rig(), config.state, config.check.print_calibration

@@ -1,5 +1,6 @@
 import json
 import secrets
+import select
 import statistics
 import time
 from collections import Counter
@@ -55,23 +56,29 @@ def test_in_a_flood_each_valid_request_gets_one_decision_and_the_log_stays_small
 @pytest.mark.parametrize("payload", [junk, valid])
 def test_a_long_flood_stalls_no_frame_grows_no_memory_and_keeps_the_light_limits(site, payload):
     site.edit(check={"attempts": 10, "cooldown_s": 1})
-    onsets_s, was_lit = [], [False]
+    onsets_s, was_lit, fed_s = [], [False], []
     with Process(site, first_orders=[("enter", "live", 1)]) as door:
 
-        def watch_the_flash():
+        def watch():
             lit = door.switched("white")[-1:] == ["1"]
             onsets_s.extend([time.monotonic()] * (lit and not was_lit[0]))
             was_lit[0] = lit
+            if select.select([door.notices], [], [], 0)[0] and b"WATCHDOG" in door.notices.recv(99):
+                fed_s.append(time.monotonic())
 
         site.health()
-        flood(site, 20, payload, watch_the_flash)  # until the memory of recent ids is full
+        flood(site, 20, payload, watch)  # until the memory of recent ids is full
         before_mb = door.resident_mb()
-        flood(site, 45, payload, watch_the_flash)
+        flood(site, 45, payload, watch)
         grown_mb = door.resident_mb() - before_mb
         site.knock()
     health, gaps_s = site.health(), [b - a for a, b in pairwise(onsets_s)]
-    print(f"\n{payload.__name__}: {before_mb:.0f} MB {grown_mb:+.1f}, gaps {gaps_s}, {health}")
+    # The watchdog is fed once for each second of frames, so this is their pace by the wall clock.
+    pace = (len(fed_s) - 1) / (fed_s[-1] - fed_s[0])
+    print(f"\n{payload.__name__}: {before_mb:.0f} MB {grown_mb:+.1f}, pace {pace:.2f}")
+    print("between flashes", gaps_s, health)
     assert grown_mb < 5
+    assert pace > 0.9
     assert health["fps"]["rgb"] > 14
     assert len(site.on("decision")) > 64_990 if payload is valid else not onsets_s
     assert all(gap_s >= FLASH_GAP_S for gap_s in gaps_s)
