@@ -27,6 +27,10 @@ _HEADERS = {
 }
 
 
+def token_for(address: str) -> str | None:
+    return None if ipaddress.ip_address(address).is_loopback else secrets.token_urlsafe(16)
+
+
 class AimPage(ThreadingHTTPServer):
     def __init__(self, host: str, port: int, clock: Callable[[], float] = time.monotonic) -> None:
         try:
@@ -36,9 +40,9 @@ class AimPage(ThreadingHTTPServer):
                 f"cannot listen on {host}:{port} ({error}). Give --host an IPv4 address of this "
                 "machine, or choose another --port."
             ) from error
-        address = ipaddress.ip_address(self.socket.getsockname()[0])
-        self.token = None if address.is_loopback else secrets.token_urlsafe(16)
-        self.name = f"{socket.gethostname()}.local" if address.is_unspecified else str(address)
+        address: str = self.socket.getsockname()[0]
+        self.token = token_for(address)
+        self.name = f"{socket.gethostname()}.local" if address == "0.0.0.0" else address
         self.clock = clock
         self.asked_s: float | None = None
         self.view = b"null"

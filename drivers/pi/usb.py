@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,10 +31,19 @@ _WEBCAM = CameraSetup("rgb", "", CameraSpec(640, 480, 30.0, 620.0, 0.03))
 _WARM_UP_S, _LONGEST_SETTLING_S = 1.0, 2.5
 
 
-def open_capture(device: str) -> Any:
+def _open(device: str) -> Any:
     os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", f"{FIRST_FRAME_DEADLINE_S:.0f}")
     backend = cv2.CAP_V4L2 if sys.platform == "linux" else cv2.CAP_ANY
     return cv2.VideoCapture(int(device) if device.isdecimal() else device, backend)
+
+
+@dataclass(frozen=True)
+class Backend:
+    open: Callable[[str], Any] = _open
+    now: Callable[[], float] = time.monotonic
+
+
+_OPENCV = Backend()
 
 
 def find_device(match: str, folder: Path = BY_ID) -> str:
@@ -51,10 +60,9 @@ def find_device(match: str, folder: Path = BY_ID) -> str:
 
 
 class UsbCamera:
-    def __init__(
-        self, device: str, setup: CameraSetup, opener: Callable[[str], Any] = open_capture
-    ) -> None:
-        self._setup, self._capture = setup, opener(device)
+    def __init__(self, device: str, setup: CameraSetup, backend: Backend = _OPENCV) -> None:
+        self._setup, self._capture = setup, backend.open(device)
+        self._now = backend.now
         self._meter: Meter | None = None
         self._sent: Setting | None = None
         self._reach = Reach(setup.spec.exposure_s, (1, 1), _DELAY_FRAMES / setup.spec.fps, False)
@@ -74,11 +82,9 @@ class UsbCamera:
         self._send(None)
 
     @classmethod
-    def for_door(
-        cls, device: str, setup: CameraSetup, opener: Callable[[str], Any] = open_capture
-    ) -> "UsbCamera":
+    def for_door(cls, device: str, setup: CameraSetup, backend: Backend = _OPENCV) -> "UsbCamera":
         """A door needs exactly the configured picture, and an exposure that locks."""
-        camera = cls(device, setup, opener)
+        camera = cls(device, setup, backend)
         if camera.size == setup.sensor_size and camera.lockable:
             return camera
         camera.close()
@@ -90,7 +96,7 @@ class UsbCamera:
         )
 
     def capture(self) -> Frame:
-        picture, now_s = self._capture.read()[1], time.monotonic()
+        picture, now_s = self._capture.read()[1], self._now()
         if picture is None:
             raise CameraError("no frame: it is unplugged or hangs")
         stamp_s = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
@@ -127,12 +133,12 @@ class UsbCamera:
             self._capture.set(cv2.CAP_PROP_EXPOSURE, round(setting.exposure_s / _EXPOSURE_UNIT_S))
 
 
-def read_webcam(device: str, opener: Callable[[str], Any] = open_capture) -> Iterator[Frame]:
+def read_webcam(device: str, backend: Backend = _OPENCV) -> Iterator[Frame]:
     """Endless frames from "0" or "/dev/video0", timed from zero like a video file's.
 
     Exposure is first locked on the middle of the picture, where the camera allows it.
     """
-    with closing(UsbCamera(device, _WEBCAM, opener)) as camera:
+    with closing(UsbCamera(device, _WEBCAM, backend)) as camera:
         try:
             frame = camera.capture()
             warm_s = frame.start_s + _WARM_UP_S
