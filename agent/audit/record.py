@@ -39,14 +39,15 @@ def cue_records(verdict: Verdict) -> tuple[CueRecord, ...]:
     return tuple(
         CueRecord(
             name,
-            verdict.roles.get(name, "supporting"),
+            role,
             found.outcome,
             found.reason,
             found.detail,
             _finite(found.score),
             _finite(found.limit),
         )
-        for name, found in verdict.cues.items()
+        for name, role in verdict.roles.items()
+        if (found := verdict.cues.get(name))
     )
 
 
