@@ -21,6 +21,7 @@ from agent.cli import (
     network,
     record,
     setup,
+    study,
 )
 from agent.cli.output import complain
 from drivers.errors import InputError
@@ -47,7 +48,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         setup.calibrate,
     ],
     "Run doors": [daemon.run, network.ask, network.watch, audit.explain, audit.audit],
-    "Study": [record.record, bench.bench],
+    "Study": [record.record, study.evaluate, study.train, bench.bench],
 }
 for panel, commands in _COMMANDS.items():
     for command in commands:

@@ -1,24 +1,46 @@
 """What the pulse cue needs of one presentation, measured once: simulated, a clip or a twin."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from random import Random
 
 import cv2
 import numpy as np
 
 from agent.challenge import DEADLINE_S, Challenge, Terms, draw
+from agent.evaluation import twins
+from agent.evaluation.cache import fingerprint, remembered
+from agent.evaluation.cases import Case
 from agent.face.observer import FaceObserver
 from agent.face.sample import FaceSample, NoFace
 from agent.gate import START_AFTER_S
 from agent.pulse.clip import one_check
+from agent.recordings import read_notes
 from drivers.door import Frame, Pixels
+from drivers.recording import Recording
 from drivers.sim.door import SimDoor
+from drivers.video import read_video
 from models.face import FaceModels
 
 PORTRAIT_PX = 64  # the texture baselines' face size
 PORTRAITS = 5
+_SOURCES = (
+    *("agent/challenge.py", "agent/evaluation/footage.py", "agent/evaluation/twins.py"),
+    *("agent/face/*.py", "drivers/sim/*.py", "drivers/video.py", "models/face.py"),
+)
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What the simulator drew. Only for sorting and marking the results."""
+
+    tone: float  # 0 is the palest skin and 1 the darkest
+    dim: bool
+    bpm: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +48,7 @@ class Footage:
     samples: list[FaceSample | NoFace]
     portraits: list[Pixels]  # the face once a second, for the texture baselines
     challenge: Challenge | None = None
-    asked_s: float | None = None
+    truth: Truth | None = None
 
 
 class _Camera:
@@ -49,13 +71,39 @@ class _Camera:
         return sample
 
 
-def of_frames(frames: Iterable[Frame], models: FaceModels) -> Footage:
-    """Up to a check's deadline after the first sight of a face."""
+def measurer(folder: Path) -> Callable[[Case], Footage]:
+    return remembered(folder, fingerprint(*_SOURCES), measure)
+
+
+def measure(case: Case) -> Footage:
+    models = shared_models()
+    if case.path is None:
+        return _of_door(SimDoor(case.kind, case.seed, eye_camera=False), case.seed, models)
     camera = _Camera(models)
+    if case.is_recording:
+        for frame in _recorded_frames(case.path):
+            camera.take(frame)
+        return Footage(camera.samples, camera.portraits, read_notes(case.path).challenge)
+    frames: Iterable[Frame] = read_video(case.path)
+    if case.kind in twins.KINDS:
+        frames = twins.twin(frames, case.kind, case.seed, models)
     return Footage(list(one_check(map(camera.take, frames))), camera.portraits)
 
 
-def of_door(door: SimDoor, seed: int, models: FaceModels) -> Footage:
+@cache
+def shared_models() -> FaceModels:
+    """One for each worker process."""
+    return FaceModels()
+
+
+def _recorded_frames(path: Path) -> Iterator[Frame]:
+    with closing(Recording(path)) as door, suppress(EOFError):
+        while True:
+            if isinstance(event := door.read(0.1), Frame) and event.camera == "rgb":
+                yield event
+
+
+def _of_door(door: SimDoor, seed: int, models: FaceModels) -> Footage:
     """The RGB side of a full check, flash included, run to its deadline."""
     camera, challenge, track = _Camera(models), None, None
     deadline_s = door.request_at_s + DEADLINE_S
@@ -73,4 +121,5 @@ def of_door(door: SimDoor, seed: int, models: FaceModels) -> Footage:
             terms = Terms(door.rig, "full", door.now() + START_AFTER_S, deadline_s + 0.5, -math.inf)
             challenge = draw(Random(seed), terms)
             door.lights.play(challenge.schedule())
-    return Footage(camera.samples, camera.portraits, challenge, door.request_at_s)
+    truth = Truth(door.truth.tone, door.truth.dim, door.truth.bpm(door.request_at_s, deadline_s))
+    return Footage(camera.samples, camera.portraits, challenge, truth)

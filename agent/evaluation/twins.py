@@ -55,8 +55,8 @@ class _FrozenFace:
         self._usual += noise * np.float32(-math.expm1(-step_s / _NOISE_MEMORY_S))
         noise = noise.clip(-_LARGEST_NOISE, _LARGEST_NOISE) * self._signs
         size = pixels.shape[1], pixels.shape[0]
-        face = cv2.warpAffine(self._face, move, size)
-        face += cv2.warpAffine(noise, move, size, flags=cv2.INTER_NEAREST)
+        grain = cv2.warpAffine(noise, move, size, flags=cv2.INTER_NEAREST)
+        face = cv2.add(cv2.warpAffine(self._face, move, size), grain)
         cover = np.asarray(cv2.warpAffine(self._cover, move, size), np.float32)
         pasted = cv2.blendLinear(face, pixels.astype(np.float32), cover, 1 - cover)
         return np.asarray(pasted, np.float32), cover

@@ -56,4 +56,5 @@ def _tile_means(pixels: Pixels) -> Floats:
     height, width = (max(1, side // _TILES) for side in pixels.shape[:2])
     bands = pixels[: height * _TILES, : width * _TILES].reshape(_TILES, height, -1)
     columns = np.stack([cv2.reduce(band, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32F) for band in bands])
-    return np.full(width, 1 / (height * width), np.float32) @ columns.reshape(-1, width, 3)
+    shares = np.full(width, 1 / (height * width), np.float32)
+    return np.asarray(shares @ columns.reshape(-1, width, 3), np.float32)

@@ -1,7 +1,7 @@
 """The patches of face and background whose mean colours are all that the pulse cue sees.
 
 Rows of `FaceSample.colours`: a 4x4 grid from under the eyes to the chin, the forehead, the nose,
-the parts of a face that have no pulse, and last the parts of the background.
+the eyes, which have no pulse, and last the parts of the background.
 """
 
 import cv2
@@ -24,19 +24,16 @@ _GRID = [
 _FOREHEAD = [(-0.4, -0.66, 0.4, 0.34), (0, -0.66, 0.4, 0.34), (0.4, -0.66, 0.4, 0.34)]
 _BRIDGE = [(0, -0.3, 0.26, 0.36), (0, 0.08, 0.2, 0.36)]
 _SKIN = np.array(_GRID + _FOREHEAD + _BRIDGE)
-# These follow their own landmarks: the opening of each eye, then each brow.
-_BLOODLESS_MARKS = [
+# The opening of each eye follows its own landmarks.
+_EYE_MARKS = [
     (*EYE_CORNERS[0], 159, 145, 158, 153, 160, 144),
     (*EYE_CORNERS[1], 386, 374, 385, 380, 387, 373),
-    (105, 52, 66, 65),
-    (334, 282, 296, 295),
 ]
-_BLOODLESS_SIZES = np.array([(0.28, 0.09)] * 2 + [(0.26, 0.06)] * 2)
+_EYE_SIZE = (0.28, 0.09)
 
 SKIN = slice(0, len(_SKIN))
 EYES = slice(SKIN.stop, SKIN.stop + 2)
-BROWS = slice(EYES.stop, EYES.stop + 2)
-BACKGROUND = slice(BROWS.stop, BROWS.stop + PARTS)
+BACKGROUND = slice(EYES.stop, EYES.stop + PARTS)
 GRID = np.arange(len(_GRID)).reshape(4, 4)
 FOREHEAD = len(_GRID) + np.arange(len(_FOREHEAD))
 BRIDGE = FOREHEAD[-1] + 1 + np.arange(len(_BRIDGE))
@@ -55,15 +52,15 @@ class Regions:
         axes = np.array([right - left, (head.mouth - origin) / 1.1])
         marks = (landmarks - origin) @ np.linalg.pinv(axes)
         steady = np.hypot(np.abs(marks[:, 0]) - 0.5, marks[:, 1]) > _LID_REACH
-        self._binding = np.zeros((BROWS.stop, len(marks)), np.float32)
+        self._binding = np.zeros((EYES.stop, len(marks)), np.float32)
         for row, centre in enumerate(_SKIN[:, :2]):
             offsets = np.column_stack([np.ones(len(marks)), marks - centre])
             near = steady * np.exp(-(offsets[:, 1:] ** 2).sum(axis=1) / (2 * _BINDING_REACH**2))
             weighted = offsets.T * near
             self._binding[row] = (np.linalg.pinv(weighted @ offsets) @ weighted)[0]
-        for row, indices in enumerate(_BLOODLESS_MARKS, start=SKIN.stop):
+        for row, indices in enumerate(_EYE_MARKS, start=SKIN.stop):
             self._binding[row, list(indices)] = 1 / len(indices)
-        sizes = np.vstack([_SKIN[:, 2:], _BLOODLESS_SIZES]) * np.linalg.norm(axes, axis=1)
+        sizes = np.vstack([_SKIN[:, 2:], _EYE_SIZE, _EYE_SIZE]) * np.linalg.norm(axes, axis=1)
         self._half_sizes = sizes / 2 / _spread(self.centres(landmarks))
 
     def centres(self, landmarks: Landmarks) -> Floats:

@@ -12,8 +12,9 @@ from agent.pulse.buffer import PulseBuffer
 KEPT_S = 12.0  # a whole check, and a little from before it
 MOST_SAMPLES = 1500  # that long at 120 fps
 # Half the skin changing by this much (natural log) within this time is another skin or another
-# light. Turning the head under a lamp gives about a third of it.
+# light. Real faces at rest reach 0.06.
 SKIN_CHANGE, SKIN_CHANGE_S = 0.15, 0.6
+BRISK_MOVE = 0.3  # eye spacings or radians within that time; walking up, or looking round
 
 
 class Track:
@@ -47,7 +48,16 @@ class Track:
         if lit:
             self.pulse.cut()
             return
-        self.pulse.add(sample)
+        if self._unlit and _movement(self._unlit[0], sample) > BRISK_MOVE:
+            self.pulse.cut_for_motion(sample.at_s)
+        else:
+            self.pulse.add(sample)
         self._unlit.append(sample)
         while self._unlit[0].at_s < sample.at_s - SKIN_CHANGE_S:
             self._unlit.popleft()
+
+
+def _movement(before: FaceSample, after: FaceSample) -> float:
+    change = after.pose - before.pose
+    change[:2] /= after.head.spacing_px
+    return float(np.linalg.norm(change))

@@ -39,6 +39,7 @@ class Window:
     pose_spectra: Complexes  # (6, HZ)
     levels: Reals  # (regions, 3): the latest slow grey levels
     clear: NDArray[np.bool_]  # the parts of the background that could be seen throughout
+    still_s: float  # from the last brisk movement of the head to the latest frame
 
     @property
     def seconds(self) -> float:
@@ -56,15 +57,19 @@ class PulseBuffer:
         self._clear = np.zeros((CAPACITY, PARTS), bool)
         self._first = self._next = 0
         self._stretch_frames = 0
-        self._last_s = 0.0
+        self._last_s, self._moved_s = 0.0, -math.inf
 
     def cut(self) -> None:
         """Leave frames out. The next stretch finds its own level: a step looks like a pulse."""
         self._stretch_frames = 0
 
+    def cut_for_motion(self, at_s: float) -> None:
+        self.cut()
+        self._moved_s = at_s
+
     def add(self, sample: FaceSample) -> None:
         at_s = sample.at_s
-        raw = np.concatenate([np.log(sample.colours.ravel() + 1.0), sample.pose])
+        raw = np.concatenate([np.log(sample.colours.ravel() + 1.0), sample.pose], dtype=float)
         weight_s = at_s - self._last_s if self._stretch_frames else 0.0
         self._last_s = at_s
         self._stretch_frames += 1
@@ -94,6 +99,7 @@ class PulseBuffer:
             pose_spectra=spectra[-_POSES:],
             levels=np.expm1(self._trends[0, :-_POSES]).reshape(_REGIONS, 3),
             clear=self._weights_s[slots] @ ~self._clear[slots] < HIDDEN_S,
+            still_s=self._last_s - self._moved_s,
         )
 
     def _high_pass(self, raw: Reals, step_s: float) -> Reals:

@@ -1,4 +1,4 @@
-"""From a window of colours to one signal for each patch of skin, less what motion and light explain.
+"""One signal for each patch of skin, less what motion and light explain.
 
 Blood absorbs green most, while shading scales all three colours alike. So each patch's signal is
 green less a mix of red and blue. Head pose and the background's light are then fitted to it by
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from agent.face.regions import BACKGROUND, EYES, SKIN
+from agent.face.regions import BACKGROUND, SKIN
 from agent.pulse.buffer import HZ, Complexes, Reals, Window
 
 FITTED = int(np.searchsorted(HZ, 4.0))  # bins; above them there is little but sensor noise
@@ -30,11 +30,10 @@ class Cleaned:
     weights: Reals  # their shares in the pooled signal, by inverse noise; 0 if unusable
     trace: Reals  # the pooled signal, frame by frame
     raw: Complexes  # the pooled spectrum before anything was taken out
-    rgb: Complexes  # (3, HZ): the same for each colour
     shading: Complexes  # (skin patches, HZ): all three colours together
     poses: Complexes
     room: Complexes | None  # None if no background could be seen
-    eyes: Complexes
+    mix: Reals  # of red, green and blue, which gave all these signals
 
     @property
     def face(self) -> Complexes:
@@ -69,11 +68,10 @@ def clean(window: Window) -> Cleaned | None:
         weights=weights,
         trace=traces[:, SKIN] @ weights - cause_traces @ (weights @ effects),
         raw=weights @ spectra[SKIN],
-        rgb=np.asarray(np.tensordot(weights, colours[SKIN], 1), np.complex128),
         shading=colours[SKIN].mean(axis=1),
         poses=poses,
         room=room if window.clear.any() else None,
-        eyes=spectra[EYES].mean(axis=0),
+        mix=mix,
     )
 
 

@@ -9,7 +9,6 @@ from agent.events import Finding
 from agent.face.sample import FaceSample, NoFace
 from agent.pulse.buffer import Window
 from agent.pulse.cue import judge
-from agent.pulse.features import read
 from agent.pulse.looks import looks
 from models.pulse import PulseParameters
 
@@ -22,6 +21,7 @@ class PulseAnswer:
     seconds: float  # from the first sight of a face to the outcome
     bpm: float | None = None  # from the last look that passed, which has the longest window
     window: Window | None = None  # of the look that gave the outcome
+    margin: float = -math.inf  # the best score of any look over the limit; below 0 if none passed
 
 
 def one_check(samples: Iterable[FaceSample | NoFace]) -> Iterator[FaceSample | NoFace]:
@@ -48,11 +48,14 @@ def answer(
     finding, window, bpm = Finding("unknown", reason, "no one face stayed in sight"), None, None
     if not faces:
         return PulseAnswer(finding, samples[-1].at_s - samples[0].at_s if samples else 0.0)
-    decided_s = samples[-1].at_s
+    decided_s, margin = samples[-1].at_s, -math.inf
     for at_s, look in looks(samples, challenge):
-        latest = judge(read(look, challenge.start_s if challenge else -math.inf), parameters)
+        latest = judge(look, challenge.start_s if challenge else -math.inf, parameters)
         if finding.outcome == "unknown" and (latest.score is not None or not crowded):
             finding, window, decided_s = latest, look, at_s
         if latest.outcome == "pass" == finding.outcome:
             bpm = latest.body["bpm"]
-    return PulseAnswer(finding, decided_s - faces[0].at_s, bpm, window)
+        if latest.score is not None:
+            over = latest.score - parameters.limit
+            margin = max(margin, over if latest.outcome == "pass" else -abs(over))
+    return PulseAnswer(finding, decided_s - faces[0].at_s, bpm, window, margin)

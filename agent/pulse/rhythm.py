@@ -8,6 +8,7 @@ from agent.face.regions import BRIDGE, FOREHEAD, GRID, SKIN
 from agent.pulse.buffer import HZ, HZ_STEP, Complexes, Reals, Window
 from agent.pulse.chrom import HEART
 from agent.pulse.cleaning import FITTED, Cleaned
+from agent.pulse.eyes import eyes_share
 
 HARMONIC_SHARE = 0.3  # a pulse is no sine: its second harmonic counts towards it
 WANDER_HZ = 0.08  # how far a heart's rate strays within a window
@@ -43,7 +44,7 @@ class Share:
 class Rhythm:
     hz: float
     amplitude: float  # as a share of the grey level
-    noise: float  # the amplitude that the patches' own noise gives
+    ceiling: float  # the most that a pulse of any rate can have, noise allowed for, uncleaned
     coherence: float  # peak power over that of the noise in which the patches differ
     prominence: float  # peak power over all the noise near it, shared or not
     harmonic: float  # the same at twice the rate
@@ -52,7 +53,6 @@ class Rhythm:
     kept: float  # the amplitude before cleaning over that after: under 1, cleaning made the peak
     movement: float  # of the head at this rate, in eye spacings or radians
     shading: float  # the patches' change in brightness at this rate, over the amplitude
-    colour: tuple[float, float, float]  # red, green and blue at this rate, over the amplitude
     zones: dict[str, Share]
     room: Share | None
     eyes: Share
@@ -71,9 +71,10 @@ def find_rhythm(window: Window, cleaned: Cleaned, since_s: float) -> Rhythm:
 
     width_hz = 1 / window.seconds + WANDER_HZ
     apart = (np.abs(HZ - hz) > width_hz) & (np.abs(HZ - 2 * hz) > width_hz)
-    nearby = apart * np.exp(-0.5 * ((HZ - hz) / NEIGHBOURHOOD_HZ) ** 2)
+    nearby = np.where(apart, np.exp(-0.5 * ((HZ - hz) / NEIGHBOURHOOD_HZ) ** 2), 0.0)
     nearby /= nearby.sum()
-    shared_noise = max(1.0, float(nearby @ power))
+    others = np.abs(_without(hz, window, cleaned.trace)) ** 2 / own_noise
+    shared_noise = max(1.0, float(nearby @ others))
     amplitude = abs(face[peak]) + _TINY
     noise = float(np.sqrt(own_noise[peak]))
 
@@ -95,11 +96,10 @@ def find_rhythm(window: Window, cleaned: Cleaned, since_s: float) -> Rhythm:
     zones = zone_weights @ cleaned.patches / (sizes + _TINY)
     rests = (face - sizes * zones) / (1 - sizes + _TINY)
     elapsed_s = np.cumsum(window.weights_s)
-    red, green, blue = (cleaned.rgb[:, peak] / (cleaned.raw[peak] + _TINY)).real.tolist()
     return Rhythm(
         hz=hz,
         amplitude=amplitude,
-        noise=noise,
+        ceiling=float((np.abs(cleaned.raw) + np.sqrt(own_noise))[HEART].max()),
         coherence=float(power[peak]),
         prominence=float(power[peak]) / shared_noise,
         harmonic=float(power[double]) / shared_noise,
@@ -108,13 +108,12 @@ def find_rhythm(window: Window, cleaned: Cleaned, since_s: float) -> Rhythm:
         kept=share(cleaned.raw, face, face).value,
         movement=float(np.linalg.norm(cleaned.poses[:, peak])),
         shading=float(np.sqrt(weights @ np.abs(cleaned.shading[:, peak]) ** 2)) / amplitude,
-        colour=(red, green, blue),
         zones={
             name: share(zone, face, zone - rest)
             for name, zone, rest in zip(ZONES, zones, rests, strict=True)
         },
         room=None if cleaned.room is None else share(cleaned.room, cleaned.raw, cleaned.room),
-        eyes=share(cleaned.eyes, cleaned.raw, cleaned.eyes),
+        eyes=Share(*eyes_share(window, cleaned, hz)),
         since=stretch(since_s),
         last=stretch(window.times_s[np.searchsorted(elapsed_s, window.seconds - LAST_S)]),
     )
@@ -135,6 +134,16 @@ def _refined_hz(amplitudes: Reals, peak: int) -> float:
     bend = 2 * top - before - after
     shift = np.clip((after - before) / (2 * bend), -1, 1) if bend > 0 else 0.0
     return float(HZ[peak] + HZ_STEP * shift)
+
+
+def _without(hz: float, window: Window, trace: Reals) -> Complexes:
+    """The spectrum of what a steady beat leaves unexplained, free of that beat's sidelobes."""
+    beat = np.exp(2j * np.pi * np.outer(window.times_s, (hz, 2 * hz))).view(np.float64)
+    weighted = beat.T * window.weights_s
+    rest = trace - beat @ np.linalg.lstsq(weighted @ beat, weighted @ trace, rcond=None)[0]
+    steps = np.tile(np.exp(-2j * np.pi * HZ_STEP * window.times_s), (len(HZ), 1))
+    steps[0] = np.exp(-2j * np.pi * HZ[0] * window.times_s)
+    return np.asarray(steps.cumprod(axis=0) @ (rest * window.weights_s) * 2 / window.seconds)
 
 
 def _agreement(zones: Complexes) -> float:

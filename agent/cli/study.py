@@ -1,0 +1,120 @@
+"""`evaluate` and `train`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from agent.cli.output import Json, err, out, print_json
+from agent.events import Mode
+from drivers.errors import InputError
+
+if TYPE_CHECKING:
+    from agent.report.page import Section
+
+Manifests = Annotated[
+    list[Path] | None,
+    typer.Option("--manifest", help="A CSV of your clips or recordings: file, label, person."),
+]
+Cache = Annotated[Path, typer.Option(help="Measurements are kept here, so that a run resumes.")]
+_CACHE = Path("livegate-cache")
+
+
+def evaluate(
+    manifests: Manifests = None,
+    scenes: Annotated[
+        list[str] | None,
+        typer.Option("--scene", help="SCENE, SCENE=COUNT or all. Without a manifest: all."),
+    ] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="How many of each scene.")] = 20,
+    series: Annotated[int, typer.Option(min=0, help="Which seeds. Training uses series 1.")] = 2,
+    cue: Annotated[
+        Literal["all", "pulse"],
+        typer.Option(help="pulse: only that cue, beside the paper's methods. Clips have no other."),
+    ] = "all",
+    mode: Mode = "full",
+    twins: Annotated[bool, typer.Option(help="Add pulseless twins of each live clip.")] = True,
+    parameters: Annotated[Path | None, typer.Option(help="For the pulse cue alone.")] = None,
+    report: Annotated[Path, typer.Option(help="The HTML page to write.")] = Path("evaluation.html"),
+    cache: Cache = _CACHE,
+    as_json: Json = False,
+) -> None:
+    """Measure error rates on simulated scenes and on your own clips or recordings."""
+    _need_study_extra()
+    from agent.evaluation import cases, comparison, manifest, summary, trials
+    from agent.pulse.features import FEATURES
+    from agent.report.page import prepare, write_page
+    from models.pulse import load
+
+    prepare(report)
+    trained = load(parameters, FEATURES)
+    own = [case for path in manifests or () for case in manifest.read_manifest(path)]
+    own += manifest.twins_of(own, series) if twins else []
+    counts = cases.scene_counts(scenes or ([] if own else ["all"]), seeds)
+    chosen = own + cases.simulated(counts, series)
+    whole = [case for case in chosen if cue == "all" and (case.is_recording or not case.path)]
+    if whole and parameters:
+        raise InputError("--parameters goes with --cue pulse")
+    alone = [case for case in chosen if cue == "pulse" or (case.path and not case.is_recording)]
+    pulses = trials.pulse_trials(alone, trained, cache)
+    sections = [
+        *summary.check_sections(trials.check_trials(whole, mode, cache)),
+        *summary.pulse_sections(pulses),
+        *comparison.comparisons(pulses),
+    ]
+    intro = "Figures from the simulated door test the code. They are no evidence about real fakes."
+    write_page(report, "Evaluation", sections, intro if counts else "")
+    _show(sections, as_json)
+    err.print(f"Wrote {report}", soft_wrap=True)
+
+
+def train(
+    output: Annotated[Path, typer.Option(help="The JSON file to write.")] = Path("pulse.json"),
+    manifests: Manifests = None,
+    seed: Annotated[int, typer.Option(min=0, help="The shipped parameters come from 1.")] = 1,
+    seeds: Annotated[
+        int | None, typer.Option(min=0, help="How many of each scene. Left out: 390 in all.")
+    ] = None,
+    cache: Cache = _CACHE,
+    force: Annotated[bool, typer.Option("--force", help="Replace the output file.")] = False,
+) -> None:
+    """Train the pulse cue on simulated scenes, and on your site's recordings beside them."""
+    _need_study_extra()
+    from agent.evaluation import cases, manifest, training
+
+    if output.exists() and not force:
+        raise InputError(f"{output}: it exists; choose another --output, or pass --force")
+    if not output.parent.is_dir():
+        raise InputError(f"{output}: its folder is missing")
+    own = [case for path in manifests or () for case in manifest.read_manifest(path)]
+    counts = {scene: n if seeds is None else seeds for scene, n in training.SCENES.items()}
+    chosen = own + manifest.twins_of(own, seed) + cases.simulated(counts, seed)
+    source = f"{sum(counts.values())} simulated presentations from seed {seed}"
+    trained = training.train(chosen, cache, source + f" and {len(own)} files" * bool(own))
+    try:
+        output.write_text(trained.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{output}: {error.strerror}") from error
+    out.print(f"Wrote {output}. Name it as check.pulse_parameters to use it.", soft_wrap=True)
+
+
+def _need_study_extra() -> None:
+    if not all(map(find_spec, ("joblib", "matplotlib", "skimage", "sklearn"))):
+        raise InputError("this command needs the study extra: pip install '.[study]'")
+
+
+def _show(sections: list["Section"], as_json: bool) -> None:
+    from agent.cli.tables import plain, table
+    from agent.report.page import Table
+
+    for section in sections:
+        tables = [block for block in section.blocks if isinstance(block, Table)]
+        if as_json:
+            for header, row in ((block.header, row) for block in tables for row in block.rows):
+                print_json({"section": section.heading, **dict(zip(header, row, strict=True))})
+            continue
+        out.print(f"\n{plain(section.heading)}", style="bold")
+        for block in tables:
+            rows = [["-" if cell is None else str(cell) for cell in row] for row in block.rows]
+            out.print(table([plain(name) for name in block.header], rows), "")

@@ -1,0 +1,60 @@
+"""One presentation to be judged: a simulated scene, a clip, a twin of one, or a recording."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from drivers.errors import InputError
+from drivers.sim.scenes import SCENES, scene_named
+
+SIMULATED = "simulated"
+MOST_SEEDS = 10_000  # of one scene
+
+
+@dataclass(frozen=True)
+class Case:
+    dataset: str
+    kind: str  # a scene, a manifest's label or a kind of twin
+    subject: str
+    seed: int = 0
+    path: Path | None = None
+    stamp: tuple[int, int] = (0, 0)  # the file's size and time, so that an edit is measured anew
+
+    @property
+    def bona_fide(self) -> bool:
+        return self.kind == "live" or (not self.path and SCENES[self.kind].kind == "bona_fide")
+
+    @property
+    def attack(self) -> bool:
+        return not self.bona_fide and (bool(self.path) or SCENES[self.kind].kind == "attack")
+
+    @property
+    def is_recording(self) -> bool:
+        return bool(self.path and self.path.suffix.lower() == ".zip")
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else f"sim:{self.kind} --seed {self.seed}"
+
+
+def simulated(counts: dict[str, int], series: int) -> list[Case]:
+    """Each series, and each scene in it, has its own seeds, so no two cases share their noise."""
+    cases = []
+    for scene, count in counts.items():
+        scene_named(scene)
+        if count > MOST_SEEDS:
+            raise InputError(f"{scene}: at most {MOST_SEEDS} seeds; use another series for more")
+        first = (series * 100 + list(SCENES).index(scene)) * MOST_SEEDS
+        cases += [Case(SIMULATED, scene, str(seed), seed) for seed in range(first, first + count)]
+    return cases
+
+
+def scene_counts(choices: list[str], seeds: int) -> dict[str, int]:
+    """From words such as `all`, `live` and `live=200`. A later word overrides an earlier one."""
+    counts: dict[str, int] = {}
+    for choice in choices:
+        scene, _, count = choice.partition("=")
+        if not re.fullmatch(r"[0-9]{0,9}", count):
+            raise InputError(f"--scene {choice}: write SCENE, or SCENE=COUNT")
+        counts |= dict.fromkeys(SCENES if scene == "all" else [scene], int(count or seeds))
+    return counts

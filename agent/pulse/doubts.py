@@ -1,0 +1,61 @@
+"""The ways in which a clear rhythm on a face can be something other than that face's pulse.
+
+These limits come from physics and are not trained, so no training set can lift them.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agent.pulse.rhythm import Rhythm, Share
+
+LEAST_PROMINENCE = 12.0  # noise alone gives its best rate about 4, and 12 once in a thousand
+KEPT = (0.6, 1.6)  # a pulse is much the same with and without the cleaning
+MOST_IN_ROOM = 0.33  # noise included; a room lamp gives the background a third or more
+SURELY_IN_ROOM = 0.12  # enough where it stands three times above its noise
+MOST_IN_EYES = 0.55  # nearer a lamp's 1 than a pulse's 0
+MOST_AMPLITUDE = 0.004  # over twice that of the strongest real pulse that we have
+LEAST_SHADING = 0.5  # blood darkens all three colours; real pulses give 1.1 and more
+MOST_MOVEMENT = 30.0  # over the amplitude; a heartbeat's own nod gives under 10
+LEAST_IN_ZONE = 0.3
+ZONE_SIGMAS = 1.5
+LEAST_IN_CHALLENGE = 0.75
+LEAST_AT_END = 0.5
+
+
+class Doubt(NamedTuple):
+    reason: str
+    detail: str
+
+
+def doubts(rhythm: Rhythm) -> Iterator[Doubt]:
+    yield from _light(rhythm)
+    if rhythm.movement > MOST_MOVEMENT * rhythm.amplitude:
+        yield Doubt("motion", "the head moves in the same rhythm as its colour")
+    if not KEPT[0] < rhythm.kept < KEPT[1]:
+        yield Doubt("motion", "movement or light explains much of the rhythm")
+    # A beard, a fringe or a covered mouth may hide the other zones.
+    shows = {name for name, zone in rhythm.zones.items() if _shows(zone)}
+    if not ({"left cheek", "right cheek"} & shows and {"forehead", "nose"} & shows):
+        yield Doubt("face_covered", "a pulse must show on a cheek, and on the nose or forehead")
+    if rhythm.since.value < LEAST_IN_CHALLENGE or rhythm.last.value < LEAST_AT_END:
+        yield Doubt("weak_signal", "the rhythm did not last through the challenge")
+    if rhythm.prominence < LEAST_PROMINENCE:
+        stands = f"{rhythm.prominence:.0f} times above the noise, and needs {LEAST_PROMINENCE:.0f}"
+        yield Doubt("weak_signal", f"the rhythm stands {stands}")
+
+
+def _light(rhythm: Rhythm) -> Iterator[Doubt]:
+    room, eyes = rhythm.room, rhythm.eyes
+    if room and abs(room.value) > max(SURELY_IN_ROOM, 3 * room.noise):
+        yield Doubt("lighting", f"the background shows {abs(room.value):.0%} of the rhythm")
+    lamp_ruled_out = room and abs(room.value) + room.noise < MOST_IN_ROOM
+    if not (lamp_ruled_out or max(eyes.value, 0) + 2 * eyes.noise < MOST_IN_EYES):
+        yield Doubt("lighting", "the background is too unsteady, dark or bright to rule out a lamp")
+    if eyes.value > max(MOST_IN_EYES, eyes.noise):
+        yield Doubt("lighting", "the eyes show the rhythm too, as under a lamp")
+    if rhythm.amplitude > MOST_AMPLITUDE or rhythm.shading < LEAST_SHADING:
+        yield Doubt("lighting", "the rhythm is too strong, or the wrong colour, for blood")
+
+
+def _shows(zone: Share) -> bool:
+    return zone.value > max(LEAST_IN_ZONE, ZONE_SIGMAS * zone.noise)
