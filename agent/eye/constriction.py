@@ -1,8 +1,8 @@
 """Does a trace of pupil size hold a light reflex?
 
-Fit d(t) = baseline - A (1 - exp(-(t - L) / tau)) for t > L, from half a second before the flash to
-a second after it. The latency L is sought over the whole window and only then held against what
-nerves allow, so that a pupil which shrinks at some other moment does not pass.
+Fit d(t) = baseline + drift t - A (1 - exp(-(t - L) / tau)), the last term from t = L on, from half
+a second before the flash to a second after it. The latency L is sought over the whole window and
+only then held against what nerves allow, so a pupil that shrinks at another moment does not pass.
 """
 
 from dataclasses import dataclass
@@ -17,14 +17,20 @@ from agent.events import Finding
 Series = NDArray[np.float64]
 
 LATENCY_S = (0.18, 0.40)
-LEAST_DROP = 0.06  # of the baseline, a second after the flash; a resting pupil seldom moves so far
-LEAST_SIGNIFICANCE = 8.0  # the drop over its standard error
+LEAST_SIGNIFICANCE = 5.0  # the amplitude over its standard error
 LEAST_EXPLAINED = 0.6  # of the trace's variance
-_LEAST_SAMPLES = 3  # before the reflex can begin, and again once it must be well under way
-_LONGEST_GAP_S = 0.45  # a blink; with a longer one the latency would be a guess
+LEAST_DROP = 0.055  # of the baseline
+# A resting pupil seldom drops this far. Below it, two look-alikes are ruled out: a slow ebb, and
+# the quick dip that follows a blink.
+CLEAR_DROP = 0.10
+_REFLEX_TAU_S = (0.12, 1.0)
+_BLINK_S, _AFTER_BLINK_S = 0.085, 0.5  # the shortest gap that counts, and how long it tells
 
+_LEAST_SAMPLES = 3  # before the reflex can begin, and again once it must be well under way
+_LONGEST_GAP_S = 0.45  # across the onset; with a longer one the latency would be a guess
 _LATENCIES_S = np.arange(-0.3, 0.85, 0.01)
 _TAUS_S = np.array([0.1, 0.15, 0.22, 0.33, 0.5, 0.75, 1.2])
+_DRIFT_COST = 0.0005  # a slight preference for a level baseline, for traces with little of it
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,18 +38,23 @@ class Fit:
     """Times count from the flash, and sizes are in the trace's own unit."""
 
     baseline: float
+    drift: float  # a second
     amplitude: float
     latency_s: float
     tau_s: float
     significance: float
     explained: float
+    after_blink: bool
 
     def curve(self, times_s: Series) -> Series:
-        return self.baseline - self.amplitude * _response(times_s, self.latency_s, self.tau_s)
+        response = _response(times_s, self.latency_s, self.tau_s)
+        return self.baseline + self.drift * times_s - self.amplitude * response
 
     @property
     def drop(self) -> float:
-        return 1 - float(self.curve(np.array([REFLEX_S]))[0]) / self.baseline
+        """The deepest fall below the size at the flash, or at the onset if that is smaller."""
+        sizes = self.curve(np.linspace(self.latency_s, REFLEX_S, 20))
+        return 1 - float(sizes.min() / min(sizes[0], self.baseline))
 
 
 def cleaned(times_s: Series, sizes: Series) -> tuple[Series, Series]:
@@ -52,11 +63,15 @@ def cleaned(times_s: Series, sizes: Series) -> tuple[Series, Series]:
     times_s, sizes = times_s[usable], sizes[usable]
     if len(sizes) < 2 * _LEAST_SAMPLES:
         return times_s, sizes
-    half = int(np.clip(0.1 / max(np.median(np.diff(times_s)), 1e-6), 2, 50))
-    around = np.median(sliding_window_view(np.pad(sizes, half, "edge"), 2 * half + 1), axis=1)
-    strays = np.abs(sizes / around - 1)
+    strays = np.abs(sizes / running_median(times_s, sizes) - 1)
     kept = strays <= max(0.02, 6 * float(np.median(strays)))
     return times_s[kept], sizes[kept]
+
+
+def running_median(times_s: Series, sizes: Series) -> Series:
+    """Over a fifth of a second."""
+    half = int(np.clip(0.1 / max(np.median(np.diff(times_s)), 1e-6), 2, 50))
+    return np.asarray(np.median(sliding_window_view(np.pad(sizes, half, "edge"), 2 * half + 1), 1))
 
 
 def fit(times_s: Series, sizes: Series) -> Fit | None:
@@ -69,28 +84,37 @@ def fit(times_s: Series, sizes: Series) -> Fit | None:
     gaps = np.diff(times_s) > _LONGEST_GAP_S
     if np.any(gaps & (times_s[:-1] < LATENCY_S[1]) & (times_s[1:] > LATENCY_S[0])):
         return None
-    rough = _least_squares(times_s, sizes)
-    misses = np.abs(sizes - rough.curve(times_s))
-    kept = misses <= max(0.02 * rough.baseline, 5 * float(np.median(misses)))
-    return rough if kept.all() else _least_squares(times_s[kept], sizes[kept])
+    found = _least_squares(times_s, sizes)
+    misses = np.abs(sizes - found.curve(times_s))
+    kept = misses <= max(0.02 * found.baseline, 5 * float(np.median(misses)))
+    if not kept.all():
+        found = _least_squares(times_s[kept], sizes[kept])
+    return found if found.curve(np.array([0, found.latency_s])).min() > 0 else None
 
 
 def judge(found: Fit | None) -> Finding:
     """Never `fail`: eye drops, age and bright light all weaken a living reflex."""
-    if found is None or found.baseline <= 0:
+    if found is None:
         return Finding("unknown", "no_eye", "the pupil was hidden for too long around the flash")
     body = {"latency_s": found.latency_s, "drop": found.drop}
-    score = min(found.significance, 999.0)
+    score = float(np.clip(found.significance, 0, 999))
+    if doubt := _doubt(found):
+        return Finding("unknown", "weak_signal", doubt, score, LEAST_SIGNIFICANCE, body)
+    return Finding("pass", "ok", "the pupil answered the flash", score, LEAST_SIGNIFICANCE, body)
+
+
+def _doubt(found: Fit) -> str | None:
     if found.drop < LEAST_DROP:
-        why = f"the pupil shrank by less than {LEAST_DROP:.0%}"
-    elif score < LEAST_SIGNIFICANCE or found.explained < LEAST_EXPLAINED:
-        why = "the pupil's size was too unsteady to show a reflex"
-    elif not LATENCY_S[0] <= found.latency_s <= LATENCY_S[1]:
-        why = f"the pupil did not begin to shrink {LATENCY_S[0]}-{LATENCY_S[1]} s after the flash"
-    else:
-        why = "the pupil shrank in answer to the flash"
-        return Finding("pass", "ok", why, score, LEAST_SIGNIFICANCE, body)
-    return Finding("unknown", "weak_signal", why, score, LEAST_SIGNIFICANCE, body)
+        return f"the pupil shrank by less than {LEAST_DROP:.1%}"
+    if found.significance < LEAST_SIGNIFICANCE or found.explained < LEAST_EXPLAINED:
+        return "the pupil's size was too unsteady to show a reflex"
+    if not LATENCY_S[0] <= found.latency_s <= LATENCY_S[1]:
+        return f"the pupil did not begin to shrink {LATENCY_S[0]}-{LATENCY_S[1]} s after the flash"
+    if found.drop < CLEAR_DROP and found.after_blink:
+        return f"the pupil shrank by less than {CLEAR_DROP:.0%}, which a blink just before explains"
+    if found.drop < CLEAR_DROP and not _REFLEX_TAU_S[0] < found.tau_s < _REFLEX_TAU_S[1]:
+        return f"the pupil shrank by less than {CLEAR_DROP:.0%}, and not at a reflex's pace"
+    return None
 
 
 def _response(times_s: Series, latency_s: float | Series, tau_s: float | Series) -> Series:
@@ -98,21 +122,28 @@ def _response(times_s: Series, latency_s: float | Series, tau_s: float | Series)
 
 
 def _least_squares(times_s: Series, sizes: Series) -> Fit:
-    """Baseline and amplitude are linear, so they are solved for every latency and tau at once."""
+    """The other terms are linear, so they are solved for every latency and tau at once."""
+    line = np.column_stack([np.ones_like(times_s), times_s])
+    to_line = np.linalg.solve(line.T @ line + np.diag([0, _DRIFT_COST * len(sizes)]), line.T)
     shapes = _response(times_s, _LATENCIES_S[:, None, None], _TAUS_S[:, None])
-    means = shapes.mean(axis=2)
-    power = (shapes**2).sum(axis=2) - len(sizes) * means**2 + 1e-9
-    centred = sizes - sizes.mean()
-    shared = shapes @ centred
-    best = np.unravel_index((shared**2 / power).argmax(), power.shape)
-    amplitude = float(-shared[best] / power[best])
-    total = float(centred @ centred) + 1e-12 * float(sizes.mean()) ** 2
-    explained = min(float(shared[best] ** 2 / power[best]) / total, 1 - 1e-9)
+    bends = shapes - shapes @ to_line.T @ line.T
+    power, fall = np.abs((bends * shapes).sum(axis=2)) + 1e-9, -bends @ sizes
+    best = np.unravel_index((fall / np.sqrt(power)).argmax(), power.shape)
+    amplitude, latency_s = float(fall[best] / power[best]), round(float(_LATENCIES_S[best[0]]), 2)
+    baseline, drift = (to_line @ (sizes + amplitude * shapes[best])).tolist()
+    misses = sizes - (baseline + drift * times_s - amplitude * shapes[best])
+    floor = 1e-6 * float(sizes.mean())
+    noise = float(np.sqrt(misses @ misses / max(len(sizes) - 5, 1))) + floor
+    gaps_s = np.diff(times_s, prepend=-BASELINE_S)
+    # A blink that began after the flash is a flinch, itself an answer to it.
+    reopened_s = times_s[(gaps_s > _BLINK_S) & (times_s - gaps_s < 0)] - latency_s
     return Fit(
-        baseline=float(sizes.mean() + amplitude * means[best]),
+        baseline=baseline,
+        drift=drift,
         amplitude=amplitude,
-        latency_s=round(float(_LATENCIES_S[best[0]]), 2),
+        latency_s=latency_s,
         tau_s=float(_TAUS_S[best[1]]),
-        significance=float(np.sqrt(max(len(sizes) - 4, 0) * explained / (1 - explained))),
-        explained=explained,
+        significance=amplitude * float(np.sqrt(power[best])) / noise,
+        explained=1 - float(misses.var() / (sizes.var() + floor**2)),
+        after_blink=bool(np.any(reopened_s > -_AFTER_BLINK_S)),
     )

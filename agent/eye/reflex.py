@@ -15,7 +15,10 @@ from agent.eye import constriction, glint
 from agent.eye.constriction import Series
 from agent.eye.sample import IRIS_MM
 from agent.eye.slots import slot_samples
+from drivers.rig import NIR_LEDS
 
+_NIR = frozenset(NIR_LEDS)
+_LEAST_SEEN = 30  # frames; fewer are left as measured
 _LEAST_SPELT = 0.35  # of the slots round the flash: twice a guess, and room for a blink
 
 
@@ -42,17 +45,23 @@ def reflex(evidence: Evidence) -> Finding | None:
 
 def pupillogram(evidence: Evidence, side: int, from_s: float) -> tuple[Series, Series]:
     """One eye's times since `from_s`, and its pupil's diameters in millimetres."""
-    seen = [
-        ((sample.start_s + sample.at_s) / 2 - from_s, eye.pupil.diameter, eye.iris_px)
-        for sample in evidence.eyes
-        for eye in sample.eyes[side : side + 1]
-        if eye.pupil
-    ]
+    seen, lights = [], []
+    for sample in evidence.eyes:
+        # Without its glints an eye is half shut, and the lid makes the pupil look smaller.
+        if sample.eyes and sample.eyes[side].glints and (pupil := sample.eyes[side].pupil):
+            at_s = (sample.start_s + sample.at_s) / 2 - from_s
+            seen.append((at_s, pupil.diameter, sample.eyes[side].iris_px))
+            lights.append(evidence.log.lit_during(sample.start_s, sample.at_s, _NIR))
     times_s, diameters, irises = np.array(seen).reshape(-1, 3).T
-    if len(seen) < 2:
+    if len(seen) < _LEAST_SEEN:
         return times_s, diameters * IRIS_MM / irises
+    # Glints on a small pupil's edge bias its size, each pair in its own way.
+    bias = diameters / constriction.running_median(times_s, diameters)
+    for pair in set(lights):
+        same = np.array([lit == pair for lit in lights])
+        diameters[same] /= np.median(bias[same])
     # Leaning back shrinks a pupil too. The face's size says by how much, once its jitter is out.
-    trend = np.polyval(np.polyfit(times_s, irises, min(3, len(seen) // 30)), times_s)
+    trend = np.polynomial.Polynomial.fit(times_s, irises, 3)(times_s)
     return times_s, diameters * IRIS_MM / trend
 
 

@@ -9,8 +9,8 @@ from drivers.door import Box, Frame
 
 _DOUBTFUL_SUPPORT = 0.55  # a followed outline with less may have slid onto a lash or a rim
 _SURE_SUPPORT = 0.85
-_LARGEST_CHANGE = 0.2  # of the pupil's size, from one sight of it to the next
-_FORGET_AFTER_S = 0.5  # longer than a blink
+# A pupil's log size changes by no more than this, plus this much a second.
+_JITTER, _FASTEST = 0.2, 0.8
 
 
 class PupilTracker:
@@ -20,6 +20,7 @@ class PupilTracker:
         self.last: Pupil | None = None
         self._search_every_s = search_every_s
         self._searched_s = self._seen_s = -math.inf
+        self._wide = 0.0  # the largest recent log size, fading
 
     def update(
         self, frame: Frame, box: Box | None = None, sizes_px: tuple[float, float] | None = None
@@ -36,17 +37,18 @@ class PupilTracker:
             self._searched_s = frame.at_s
             outline = believed(finder.find(frame.pixels, box, sizes_px)) or outline
         if outline:
+            faded = self._wide - _FASTEST * (frame.at_s - self._seen_s)
+            self._wide = max(faded, math.log(outline.pupil.diameter))
             self.last, self._seen_s = outline.pupil, frame.at_s
         return outline
 
     def _continues(self, outline: Outline, at_s: float) -> bool:
         """Moving lids leave slivers that look like pupils of another size."""
-        return (
-            self.last is None
-            or at_s - self._seen_s > _FORGET_AFTER_S
-            or outline.support > _SURE_SUPPORT
-            or abs(math.log(outline.pupil.diameter / self.last.diameter)) < _LARGEST_CHANGE
-        )
+        if self.last is None:
+            return True
+        size, leeway = math.log(outline.pupil.diameter), _FASTEST * (at_s - self._seen_s)
+        shrunk, grown = self._wide - leeway - size, size - self._wide - leeway
+        return shrunk < _JITTER and (grown < _JITTER or outline.support > _SURE_SUPPORT)
 
 
 def _within(pupil: Pupil, box: Box | None, sizes_px: tuple[float, float] | None) -> bool:
