@@ -13,7 +13,7 @@ from drivers.rig import Rig
 from drivers.sim.door import SimDoor
 from models.face import FaceModels
 
-SEED = 1
+SEED = 15  # a strong pulse, so the check is short and its frames take little memory
 EMPTY_S = 3.0
 
 

@@ -75,7 +75,7 @@ def _reflex(finding: Finding, evidence: Evidence) -> list[Picture]:
     if flash is None:
         return []
     traces = {eye: pupillogram(evidence, side, flash[0]) for side, eye in enumerate(_EYES)}
-    return [pupillograms(traces, "mm", min(flash[1], evidence.until_s) - flash[0])]
+    return [pupillograms(traces, "mm", min(flash[1], evidence.log.edges[-1].at_s) - flash[0])]
 
 
 def _flash(finding: Finding, evidence: Evidence) -> list[Picture]:
@@ -86,7 +86,7 @@ def _flash(finding: Finding, evidence: Evidence) -> list[Picture]:
     times_s = [(face.start_s + face.at_s) / 2 - flash[0] for face in evidence.faces]
     levels = [np.mean(face.colours[SKIN]) for face in evidence.faces]
     panel.plot(times_s, levels, ".-", color=BLUE, label="skin")
-    lit_s = min(flash[1], evidence.until_s) - flash[0]
+    lit_s = min(flash[1], evidence.log.edges[-1].at_s) - flash[0]
     panel.axvspan(0, lit_s, color=AMBER, alpha=0.3, linewidth=0, label="flash")
     panel.set(xlabel="seconds since the flash", ylabel="grey level", xlim=(-1, 2))
     legend(panel)

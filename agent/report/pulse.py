@@ -6,7 +6,7 @@ from agent.events import Finding
 from agent.pulse.buffer import HZ, Window
 from agent.pulse.chrom import HEART
 from agent.pulse.cleaning import Cleaned, clean
-from agent.pulse.features import SHORTEST_S
+from agent.pulse.cue import SHORTEST_S
 from agent.report.charts import AMBER, BLUE, GREY, RED, legend, panels, picture
 from agent.report.findings import finding_section
 from agent.report.page import Picture, Section

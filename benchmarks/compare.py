@@ -1,0 +1,195 @@
+"""livegate beside its peers, on the same pixels and in one run: `make bench-peers`.
+
+Each peer is installed in an environment of its own, and none is a dependency. Times are CPU time
+over all threads.
+"""
+
+import csv
+import json
+import math
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from itertools import islice, takewhile
+from pathlib import Path
+from typing import Annotated, Any
+
+import cv2
+import numpy as np
+import typer
+from rich.progress import track
+from rich.table import Table
+from sklearn.metrics import roc_auc_score
+
+from agent.challenge import DEADLINE_S, LOOK_EVERY_S
+from agent.cli.output import err, out
+from agent.evaluation.twins import KINDS, twin
+from agent.eye import pupil
+from agent.face.observer import FaceObserver
+from agent.face.sample import FaceSample
+from agent.face.track import Track
+from agent.pulse.cfrppg import correspondence
+from agent.pulse.clip import answer
+from agent.pulse.cue import judge
+from agent.pulse.features import FEATURES
+from drivers.door import Frame
+from drivers.video import read_video
+from models.face import FaceModels
+from models.pulse import load
+
+REQUIREMENTS = {
+    "facemesh": ["mediapipe==0.10.18"],
+    "pupil": ["pupil-detectors==2.0.2"],
+    "open_rppg": ["open-rppg==0.1.1", "setuptools<81"],  # it imports pkg_resources
+}
+Row = tuple[str, str, str, str]  # what, livegate, the peer, the target
+
+
+class Peer:
+    def __init__(self, name: str, folder: Path) -> None:
+        home = folder / name
+        python = home / "bin" / "python"
+        if not (home / "installed").exists():
+            err.print(f"Installing {REQUIREMENTS[name][0]} in {home}")
+            subprocess.run([sys.executable, "-m", "venv", home], check=True)
+            subprocess.run([python, "-m", "pip", "install", "-q", *REQUIREMENTS[name]], check=True)
+            (home / "installed").touch()
+        self.command = [python, Path(__file__).parent / "peers" / f"{name}.py"]
+
+    def run(self, *arguments: str | Path) -> Any:
+        done = subprocess.run([*self.command, *arguments], stdout=subprocess.PIPE, check=True)
+        return json.loads(done.stdout)
+
+
+def faces(peer: Peer, data: Path, scratch: Path) -> Iterator[Row]:
+    frames = list(islice(read_video(data / "face" / "live_p44.mp4"), 301))
+    observer, parameters = FaceObserver(FaceModels()), load(None, FEATURES)
+    first = observer.measure(frames[0])
+    assert isinstance(first, FaceSample)
+    face, looked_s, began_s = Track(first), 0.0, time.process_time()
+    for frame in frames[1:]:
+        sample = observer.measure(frame)
+        assert isinstance(sample, FaceSample)
+        assert face.continues(sample, lit=False)
+        face.add(sample, lit=False)
+        if frame.at_s >= looked_s + LOOK_EVERY_S:
+            looked_s = frame.at_s
+            judge(face.pulse.window(), 0.0, parameters)
+    ours_ms = _ms_each(began_s, len(frames) - 1)
+    np.save(scratch / "faces.npy", [frame.pixels for frame in frames])
+    theirs = peer.run(scratch / "faces.npy")
+    assert theirs["found"] == len(frames) - 1
+    yield "RGB frame, ms", f"{ours_ms:.2f}", f"{theirs['ms']:.2f} FaceMesh", "no more"
+    began_s = time.process_time()
+    for _ in range(200):
+        face.pulse.add(sample)
+        correspondence(face.pulse.window())
+    yield "CFrPPG update, ms", f"{_ms_each(began_s, 200):.2f}", "", "under 1"
+
+
+def pupils(peer: Peer, data: Path, scratch: Path) -> Iterator[Row]:
+    for video in sorted((data / "eye" / "video").glob("*.mp4")):
+        images = [frame.pixels for frame in islice(read_video(video, "nir"), 300)]
+        last, followed, spent_s = None, 0, 0.0
+        for image in images:
+            began_s = time.process_time()
+            if outline := last and pupil.follow(image, last.pupil):
+                followed, spent_s = followed + 1, spent_s + time.process_time() - began_s
+            last = outline or pupil.find(image)
+        np.savez(scratch / "eyes.npz", *images)
+        theirs = f"{peer.run(scratch / 'eyes.npz', 'video')['ms']:.2f} pupil-detectors"
+        ours_ms = 1000 * spent_s / followed
+        yield f"tracked pupil, ms, {video.stem}", f"{ours_ms:.2f}", theirs, "a third"
+
+    masks = _rows(data / "eye" / "pupils" / "pupils.csv")
+    stills = [cv2.imread(str(data / "eye" / "pupils" / mask["file"]), 0) for mask in masks]
+    np.savez(scratch / "eyes.npz", *stills)
+    ours = [outline and outline.pupil for outline in map(pupil.find, stills)]
+    shares = [
+        np.mean([_matches(*pair) for pair in zip(found, masks, strict=True)])
+        for found in (ours, peer.run(scratch / "eyes.npz", "stills")["pupils"])
+    ]
+    what = f"{len(masks)} pupils within 5 px and 10%"
+    yield what, f"{shares[0]:.0%}", f"{shares[1]:.0%} pupil-detectors, untuned", "92%"
+
+
+def pulses(peer: Peer, data: Path, scratch: Path) -> Iterator[Row]:
+    models, parameters = FaceModels(), load(None, FEATURES)
+    clips = [row["file"] for row in _rows(data / "face" / "manifest.csv") if _clean(row)]
+    cases = [(seed, clip, kind) for seed, clip in enumerate(clips) for kind in ("live", *KINDS)]
+    ours: dict[str, list[tuple[float, bool]]] = {kind: [] for kind in ("live", *KINDS)}
+    theirs: dict[str, list[float]] = {kind: [] for kind in ours}
+    ours_ms, theirs_ms = [], []
+    pipe = subprocess.PIPE
+    with subprocess.Popen(peer.command, stdin=pipe, stdout=pipe, text=True) as process:
+        assert process.stdin
+        assert process.stdout
+        for seed, clip, kind in track(cases, "Clips and twins", console=err, transient=True):
+            real = _first_seconds(data / "face" / clip)
+            frames = list(real if kind == "live" else twin(real, kind, seed, models))
+            began_s = time.process_time()
+            finding = answer(list(map(FaceObserver(models).measure, frames)), parameters).finding
+            ours_ms.append(_ms_each(began_s, len(frames)))
+            # A look that the cue refuses for its light or motion ranks below every pass.
+            passed = finding.outcome == "pass"
+            ours[kind].append(((finding.score or 0) - 1000 * (not passed), passed))
+            times_s = [frame.at_s for frame in frames]
+            np.savez(scratch / "clip.npz", frames=[f.pixels for f in frames], times_s=times_s)
+            print(scratch / "clip.npz", file=process.stdin, flush=True)
+            found = json.loads(process.stdout.readline())
+            theirs[kind].append(found["score"])
+            theirs_ms.append(found["ms"])
+    yield (
+        "pulse, ms a frame",
+        f"{np.median(ours_ms):.1f}",
+        f"{np.median(theirs_ms):.1f} open-rppg",
+        "",
+    )
+    labels = [1] * len(clips) + [0] * len(clips)
+    for kind in KINDS:
+        our_auc = roc_auc_score(labels, [score for score, _ in ours["live"] + ours[kind]])
+        their_auc = roc_auc_score(labels, theirs["live"] + theirs[kind])
+        passes = f"{our_auc:.2f} ({sum(passed for _, passed in ours[kind])} pass)"
+        yield f"AUC, {len(clips)} clips : {kind}", passes, f"{their_auc:.2f} open-rppg", ""
+
+
+def _first_seconds(path: Path) -> Iterator[Frame]:
+    return takewhile(lambda frame: frame.at_s < DEADLINE_S, read_video(path))
+
+
+def _clean(row: dict[str, str]) -> bool:
+    return (row["label"], row["footage"]) == ("live", "clean")
+
+
+def _matches(found: Any, mask: dict[str, str]) -> bool:
+    x, y, diameter = (float(mask[key]) for key in ("cx", "cy", "diameter"))
+    return bool(found) and math.dist(found[:2], (x, y)) <= 5 and abs(found[2] / diameter - 1) <= 0.1
+
+
+def _rows(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def _ms_each(began_s: float, count: int) -> float:
+    return 1000 * (time.process_time() - began_s) / count
+
+
+def main(
+    data: Annotated[Path, typer.Argument(exists=True, help="The tests' real recordings.")],
+    environments: Path = Path("build/peers"),
+    only: Annotated[str | None, typer.Option(help=f"One of {', '.join(REQUIREMENTS)}.")] = None,
+) -> None:
+    table = Table("", "livegate", "peer", "target")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, compare in zip(REQUIREMENTS, (faces, pupils, pulses), strict=True):
+            if only in (None, name):
+                for row in compare(Peer(name, environments), data, Path(scratch)):
+                    table.add_row(*row)
+    out.print(table)
+
+
+if __name__ == "__main__":
+    typer.run(main)
