@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ def open_door(
         CameraSetup("rgb", rgb.match, rig.rgb, rgb.rotation),
         CameraSetup("nir", nir.match, rig.nir, nir.rotation, nir.gain),
     )
+    library = cache(library)
     problems: list[str] = []
     cameras: dict[Camera, Sensor] = {}
     with ExitStack() as opened:

@@ -72,6 +72,8 @@ def _syntax(error: yaml.MarkedYAMLError) -> str:
         remedy = "Write each setting out plainly."
     elif "'\\t'" in (error.problem or ""):
         remedy = "Use spaces, not tabs."
+    elif mark and "\N{NO-BREAK SPACE}" in (mark.buffer or ""):
+        remedy = "The file holds no-break spaces, as pasted text does: type plain ones."
     elif isinstance(error, yaml.composer.ComposerError):
         remedy = "Remove the `---` line."
     else:

@@ -7,10 +7,12 @@ import socket
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from importlib.resources import files
+from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qs
 
 from agent.setup.aim import View
@@ -31,7 +33,9 @@ def token_for(address: str) -> str | None:
     return None if ipaddress.ip_address(address).is_loopback else secrets.token_urlsafe(16)
 
 
-class AimPage(ThreadingHTTPServer):
+class AimPage(ThreadingTCPServer):  # HTTPServer would wait for DNS, which a door may lack
+    allow_reuse_address = daemon_threads = True
+
     def __init__(self, host: str, port: int, clock: Callable[[], float] = time.monotonic) -> None:
         try:
             super().__init__((host, port), _Handler)
@@ -40,7 +44,7 @@ class AimPage(ThreadingHTTPServer):
                 f"cannot listen on {host}:{port} ({error}). Give --host an IPv4 address of this "
                 "machine, or choose another --port."
             ) from error
-        address: str = self.socket.getsockname()[0]
+        address, self.port = self.socket.getsockname()
         self.token = token_for(address)
         self.name = f"{socket.gethostname()}.local" if address == "0.0.0.0" else address
         self.clock = clock
@@ -51,7 +55,7 @@ class AimPage(ThreadingHTTPServer):
     @property
     def url(self) -> str:
         query = f"?token={self.token}" if self.token else ""
-        return f"http://{self.name}:{self.server_port}/{query}"
+        return f"http://{self.name}:{self.port}/{query}"
 
     def run(self, look: Callable[[], View], rest: Callable[[], None], longest_s: float) -> str:
         """Serve until it is time to close, and say why it was."""
@@ -77,6 +81,10 @@ class AimPage(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     server: AimPage
     timeout = 5
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # the phone has gone to sleep
+            super().handle()
 
     def do_GET(self) -> None:
         path = self._admit()

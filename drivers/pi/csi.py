@@ -37,16 +37,15 @@ _AUTOMATIC = {"ExposureTime": 0, "AnalogueGain": 0, "AwbEnable": True}
 def _import_picamera2() -> Any:
     from picamera2 import Picamera2
 
-    _use_still_tunings()
+    folder = _tuning_folder().name
+    write_still_tunings(Path(folder))  # each time, since the system clears out old temporary files
+    os.environ["LIBCAMERA_IPA_CONFIG_PATH"] = folder
     return Picamera2
 
 
 @cache
-def _use_still_tunings() -> tempfile.TemporaryDirectory[str]:
-    folder = tempfile.TemporaryDirectory(prefix="livegate-tuning-")  # the cache keeps it alive
-    write_still_tunings(Path(folder.name))
-    os.environ["LIBCAMERA_IPA_CONFIG_PATH"] = folder.name
-    return folder
+def _tuning_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="livegate-tuning-")  # the cache keeps it alive
 
 
 def load_library(importer: Callable[[], Any] = _import_picamera2) -> Any:

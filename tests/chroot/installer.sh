@@ -25,7 +25,8 @@ installed='
     grep camera /tmp/said'
 
 fresh online
-git ls-files -z | tar --null --files-from=- -c | tar -x -C "$root/source"
+git ls-files -z --cached --others --exclude-standard |
+    tar --null --files-from=- --ignore-failed-read -c | tar -x -C "$root/source"
 inside 'apt-get -qq update && apt-get -qq install --no-install-recommends systemd
     /source/systemd/install.sh lab-1
     systemctl is-enabled livegate

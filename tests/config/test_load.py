@@ -105,6 +105,7 @@ def test_a_file_saved_on_windows_reads_the_same(read, encoding):
         ("cameras:\n  nir: {exposure_ms: 20}", "3: .* under the frame period"),
         ("check:\n\tattempts: 2", "3: .* Use spaces"),
         ("check:\n  modes: [full\nmqtt: {}", "3: .* close quotes and brackets"),
+        ("check:\xa0\n  attempts: 2", "2: .* no-break spaces"),
         ("---\ndoor: b", "2: .* Remove the `---`"),
         ('models: "a\\0b"', "2: .* control or invisible"),
         ("models: !!python/name:os.getcwd", "2: .* tags"),

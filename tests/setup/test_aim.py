@@ -44,7 +44,7 @@ def serving(look=lambda: BLANK, token=None):
 
 
 def status(page, target, method="GET", **headers):
-    with closing(HTTPConnection("127.0.0.1", page.server_port, timeout=30)) as connection:
+    with closing(HTTPConnection("127.0.0.1", page.port, timeout=30)) as connection:
         connection.request(method, target, headers=headers)
         return connection.getresponse().status
 
@@ -112,7 +112,7 @@ def test_it_closes_by_itself_and_gives_no_light_unwatched(longest_s, why):
 
 def test_a_port_in_use_is_named():
     with AimPage("127.0.0.1", 0) as first, pytest.raises(InputError, match="another --port"):
-        AimPage("127.0.0.1", first.server_port)
+        AimPage("127.0.0.1", first.port)
 
 
 @pytest.mark.skipif(not (CHROMIUM or os.environ.get("CI")), reason="needs chromium")
