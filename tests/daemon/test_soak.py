@@ -47,11 +47,11 @@ class Soak(ExitStack):
         if id:
             self._pause(rng.uniform(0.1, 4) if stays else rng.uniform(0, 0.2))
         mend = getattr(self, f"_break_{fault}")(length_s := self._length_s(fault, stays))
+        ended_s = time.monotonic() + length_s
         if not stays:
             self._order("enter", "nobody", 0)
         self._pause(length_s)
         mend()
-        ended_s = time.monotonic()
         eventually(self._serving)
         self.recoveries_s.append((time.monotonic() - ended_s, fault))
         eventually(lambda: self._serving() and self.site.health()["state"] != "checking")
@@ -60,6 +60,8 @@ class Soak(ExitStack):
         eventually(lambda: not self.door.lit(), timeout_s=2)
 
     def _length_s(self, fault, stays):
+        if fault == "kill":
+            return 0
         if fault == "link" and stays:  # long enough to hold a pass back until it is stale
             return self.rng.uniform(2, 14)
         return self.rng.uniform(0.2, 4 if fault == "camera" else 1.5)
@@ -152,8 +154,10 @@ class Soak(ExitStack):
 
 def soak(site, rounds, seed):
     with Soak(site, seed) as run:
-        for fault, scene, stays in rounds:
+        for number, (fault, scene, stays) in enumerate(rounds):
             run.round(fault, scene, stays)
+            back_s, openings = run.recoveries_s[-1][0], len(run.opened)
+            print(number, fault, scene, f"back in {back_s:.1f} s, {openings} openings", flush=True)
         run.door.child.terminate()
         assert run.door.child.wait(60) == 0
         assert not run.door.lit()
