@@ -27,6 +27,7 @@ from agent.challenge import DEADLINE_S, LOOK_EVERY_S
 from agent.cli.output import err, out
 from agent.evaluation.twins import KINDS, twin
 from agent.eye import pupil
+from agent.eye.outline import Outline
 from agent.face.observer import FaceObserver
 from agent.face.sample import FaceSample
 from agent.face.track import Track
@@ -84,7 +85,7 @@ def faces(peer: Peer, data: Path, scratch: Path) -> Iterator[Row]:
     yield "RGB frame, ms", f"{ours_ms:.2f}", f"{theirs['ms']:.2f} FaceMesh", "no more"
     began_s = time.process_time()
     for _ in range(200):
-        face.pulse.add(sample)
+        face.pulse.add(face.latest)
         correspondence(face.pulse.window())
     yield "CFrPPG update, ms", f"{_ms_each(began_s, 200):.2f}", "", "under 1"
 
@@ -92,7 +93,8 @@ def faces(peer: Peer, data: Path, scratch: Path) -> Iterator[Row]:
 def pupils(peer: Peer, data: Path, scratch: Path) -> Iterator[Row]:
     for video in sorted((data / "eye" / "video").glob("*.mp4")):
         images = [frame.pixels for frame in islice(read_video(video, "nir"), 300)]
-        last, followed, spent_s = None, 0, 0.0
+        last: Outline | None = None
+        followed, spent_s = 0, 0.0
         for image in images:
             began_s = time.process_time()
             if outline := last and pupil.follow(image, last.pupil):
@@ -104,7 +106,8 @@ def pupils(peer: Peer, data: Path, scratch: Path) -> Iterator[Row]:
         yield f"tracked pupil, ms, {video.stem}", f"{ours_ms:.2f}", theirs, "a third"
 
     masks = _rows(data / "eye" / "pupils" / "pupils.csv")
-    stills = [cv2.imread(str(data / "eye" / "pupils" / mask["file"]), 0) for mask in masks]
+    paths = [str(data / "eye" / "pupils" / mask["file"]) for mask in masks]
+    stills = [np.asarray(cv2.imread(path, cv2.IMREAD_GRAYSCALE), np.uint8) for path in paths]
     np.savez(scratch / "eyes.npz", *stills)
     ours = [outline and outline.pupil for outline in map(pupil.find, stills)]
     shares = [

@@ -34,8 +34,7 @@ def picture(panel: "Axes", caption: str) -> Picture:
     """The whole chart that this panel belongs to."""
     from matplotlib.text import Text
 
-    figure = panel.get_figure(root=True)
-    assert figure is not None
+    figure = panel.figure.figure
     for text in figure.findobj(Text):  # a name with dollar signs is no formula
         text.set_parse_math(text.get_text().startswith("$\\mathdefault") or not text.get_text())
     svg = io.BytesIO()

@@ -15,6 +15,7 @@ X = floats((np.arange(216) - 107.5) / PX_PER_MM)[None, :]
 Y = floats((np.arange(320) - 146.0) / PX_PER_MM)[:, None]
 CANVAS = (Y.size, X.size)
 ORIGIN_PX = (107.5, 146.0)
+BLUE, NIR = 2, 3  # bands of an albedo
 
 # Reflectance of red, green, blue and 850 nm, from the lightest skin to the darkest.
 _SKINS = np.array([[0.62, 0.42, 0.33, 0.62], [0.38, 0.21, 0.13, 0.54], [0.10, 0.055, 0.036, 0.38]])

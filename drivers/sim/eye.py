@@ -1,7 +1,7 @@
 """An eye at any scale: lids, sclera, iris, pupil and the reflections in them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -115,7 +115,7 @@ class Eye:
             hole = np.clip((radius_px - np.sqrt(squares)) / soft_px + 0.5, 0, 1)
             patch += (hole if ball.ndim == 2 else hole[..., None]) * (level - patch)
 
-    def reflect(self, ball: Floats, middle: Point, px_per_mm: float, spots: Sequence[Spot]) -> None:
+    def reflect(self, ball: Floats, middle: Point, px_per_mm: float, spots: Iterable[Spot]) -> None:
         """Add points of light. Blur spreads each one and keeps its energy."""
         sharp = (0.1 * px_per_mm) ** 2
         variance = sharp + self._blur_px**2

@@ -1,0 +1,121 @@
+"""Both eyes under the LEDs: glints, the fourth Purkinje image, red-eye and glare on glasses."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import cv2
+import numpy as np
+
+from drivers.door import Pixels
+from drivers.rig import NIR_LEDS, Led, Point
+from drivers.sim.anatomy import BLUE, NIR
+from drivers.sim.body import Flashes, Pose
+from drivers.sim.chance import Floats, Rng, floats, log_uniform, noise_sheet, window
+from drivers.sim.eye import CORNEA_ARM_MM, PUPIL_ARM_MM, Eye, Spot
+from drivers.sim.figure import Figure
+from drivers.sim.light_head import VISIBLE, LightHead
+from drivers.sim.lights import Exposure
+from drivers.sim.optics import near, overlap
+
+_P4_TRAVEL = -0.76  # the back of the lens is a concave mirror
+_P4_ARM_MM = 2.0  # it moves this much farther than the pupil as the eye turns
+
+Lit = Mapping[Led, float]  # each LED's light in one frame
+
+
+class NirEyes:
+    def __init__(self, rng: Rng, head: LightHead, figure: Figure) -> None:
+        self._rng, self._head, self._figure, self._kind = rng, head, figure, figure.scene.eyes
+        self._eye = Eye(figure, head.view.px_per_mm(figure.rest), log_uniform(rng, 0.6, 1.5))
+        self._infrared = self._eye.ball[..., NIR].copy()
+        # Ink is as dark at one wavelength as at the other.
+        self._visible = self._eye.ball[..., NIR if self._kind == "printed" else BLUE]
+        self._glint = rng.uniform(14, 30)  # its peak over white, if it were sharp
+        self._p4 = rng.uniform(0.01, 0.04) / 3  # it is out of focus where the glint is sharp
+        self._retina = rng.uniform(0.5, 1.2)
+        self._printed = [NIR_LEDS[i] for i in rng.permutation(len(NIR_LEDS))[:2]]
+        front = rng.uniform(0.07, 0.2)
+        self._lens_travels = front, -front * rng.uniform(0.5, 1)
+        self._lens_tilt_mm = rng.normal(0, 5), rng.normal(3, 6)
+        self._glare_mm = rng.uniform(0.7, 1.8)
+
+    def draw(self, picture: Pixels, pose: Pose, exposure: Exposure, flashes: Flashes) -> None:
+        head, figure = self._head, self._figure
+        (right, down), pupil_mm = figure.eye_state(exposure.middle_s, pose, flashes)
+        # The eye's axis against the line to the lens, along which the camera sees it.
+        right += pose.yaw + pose.x_mm / pose.distance_mm
+        down += pose.pitch + pose.y_mm / pose.distance_mm
+        turn = (0.0, 0.0) if self._kind == "printed" else (right, down)
+        zoom = figure.rest.distance_mm / pose.distance_mm
+        for side in (-0.5, 0.5):
+            x_mm = side * figure.anatomy.features.eye_spacing_mm
+            centre = head.view.project(pose, x_mm)
+            left, top, middle = self._eye.place(centre)
+            if (shared := overlap(left, top, self._eye.shape, picture.shape)) is None:
+                continue
+            row, leds = centre[1] / head.view.height, filter(head.power.get, exposure.leds)
+            lit = {led: head.power[led] * exposure.share_at(led, row) for led in leds}
+            ball = self._ball(pose, middle, turn, pupil_mm, lit)
+            lids = self._eye.lids(pose.lids)
+            skin, gap = (self._eye.moved(part, middle, zoom, pose.roll) for part in lids)
+            there, here = shared
+            drawn = cv2.scaleAdd((gap * ball)[here], 255, skin[here] * picture[there])
+            picture[there] = cv2.convertScaleAbs(drawn)
+            if figure.scene.glasses:
+                self._glare(picture, pose, x_mm, lit)
+
+    def _ball(self, pose: Pose, middle: Point, turn: Point, pupil_mm: float, lit: Lit) -> Floats:
+        """The eyeball without its lids, gamma-encoded."""
+        head, eye = self._head, self._eye
+        gain, scale = head.gain_at(pose), head.view.px_per_mm(pose)
+        visible = sum(power for led, power in lit.items() if led in VISIBLE)
+        total = sum(lit.values()) + head.daylight
+        source = self._infrared * (0.9 * gain * (total - visible))
+        if visible:
+            source += self._visible * (0.9 * gain * visible)
+        pupil = (
+            middle[0] + PUPIL_ARM_MM * turn[0] * scale,
+            middle[1] + PUPIL_ARM_MM * turn[1] * scale,
+        )
+        ball = eye.moved(source, pupil, self._figure.rest.distance_mm / pose.distance_mm, pose.roll)
+        dark = total * (0.012 if self._kind in ("living", "glass") else 0.03)
+        if self._kind == "living":  # the retina sends light back the way that it came
+            dark += self._retina * lit.get("axis", 0.0) * (pupil_mm / 5) ** 2
+        eye.open_pupil(ball, pupil, pupil_mm / 2 * scale, gain * dark)
+        eye.reflect(ball, middle, scale, self._spots(pose, turn, pupil_mm, lit))
+        noise = noise_sheet((head.view.height, head.view.width))[window(self._rng, eye.shape)]
+        noisy = np.maximum(cv2.scaleAdd(noise, head.read_noise, ball), 1e-6)
+        return floats(cv2.pow(noisy, 1 / head.gamma))
+
+    def _spots(self, pose: Pose, turn: Point, pupil_mm: float, lit: Lit) -> Iterator[Spot]:
+        """A sphere shows a light halfway between it and the camera, half a radius deep."""
+        head, focal_mm = self._head, self._eye.cornea_mm / 2
+        gain, travel = head.gain_at(pose), focal_mm / (pose.distance_mm + focal_mm)
+        if self._kind == "printed":  # no brighter than the paper
+            for led in self._printed:
+                x, y = (travel * mm for mm in head.places_mm[led])
+                yield Spot(x, y, 4 * gain * (sum(lit.values()) + head.daylight))
+            return
+        right, down = turn
+        for led, power in lit.items():
+            x, y = (travel * mm for mm in head.places_mm[led])
+            peak = self._glint * gain * power
+            yield Spot(CORNEA_ARM_MM * right + x, CORNEA_ARM_MM * down + y, peak)
+            x, y = _P4_TRAVEL * x + _P4_ARM_MM * right, _P4_TRAVEL * y + _P4_ARM_MM * down
+            if self._kind == "living" and math.hypot(x, y) < pupil_mm / 2 - 0.1:
+                yield Spot(PUPIL_ARM_MM * right + x, PUPIL_ARM_MM * down + y, peak * self._p4)
+
+    def _glare(self, picture: Pixels, pose: Pose, eye_mm: float, lit: Lit) -> None:
+        """Each face of a spectacle lens is a far flatter mirror than a cornea."""
+        view, (outward_mm, down_mm) = self._head.view, self._lens_tilt_mm
+        radius_px, swing_mm = self._glare_mm * view.px_per_mm(pose), 2 * pose.distance_mm
+        for led, power in lit.items():
+            led_x, led_y = self._head.places_mm[led]
+            for travel, level in zip(self._lens_travels, (600, 110), strict=True):
+                x = math.copysign(1, eye_mm) * outward_mm + travel * (led_x - swing_mm * pose.yaw)
+                y = down_mm + travel * (led_y - swing_mm * pose.pitch)
+                found = near(picture.shape, view.project(pose, eye_mm + x, y), 1.6 * radius_px)
+                if found and math.hypot(x / 24, (y - 2) / 17) < 1:
+                    area, squares = found
+                    glare = level * power * np.exp(-1.5 * (squares / radius_px**2) ** 2)
+                    picture[area] = cv2.convertScaleAbs(picture[area] + glare)
