@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 from typer.testing import CliRunner
 
+from agent.audit.summary import why
 from agent.cli.main import app
 from agent.clock import WallClock
 from agent.daemon.vitals import FrameRates, temperature_c
@@ -86,6 +87,17 @@ def test_a_clock_that_steps_in_mid_check_changes_only_the_date(site):
     knock, check = site.records()
     assert knock.unix_s < 1e6 < check.unix_s
     assert 9.9 <= check.seconds <= 10
+
+
+def test_presence_checks_unasked_and_without_the_time_it_ends_in_error(site):
+    site.edit(check={"trigger": "presence"})
+    with running(site, "live", clock=WallClock(time.time, lambda: False)) as daemon:
+        eventually(lambda: daemon.door.lights.lit)
+        daemon.door.enter("nobody", 1)
+        (decision,) = eventually(site.decisions)
+    assert (decision.result, decision.reason) == ("error", "internal")
+    assert "clock" in site.health()["faults"]
+    assert "synchronised clock" in why(site.records()[0])
 
 
 def test_a_good_edit_applies_and_a_bad_one_changes_nothing(site, caplog):
