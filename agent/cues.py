@@ -7,10 +7,16 @@ from typing import Literal
 from agent.config.check import CheckSettings
 from agent.events import Finding, Mode, Role
 from agent.evidence import Evidence
+from agent.eye.condition import condition
+from agent.eye.eye_motion import eye_motion
 from agent.eye.glint import glint
+from agent.eye.halftone import halftone
+from agent.eye.purkinje import purkinje
+from agent.eye.red_eye import red_eye
 from agent.eye.reflex import reflex
 from agent.eye.relief import relief
 from agent.eye.same_head import same_head
+from agent.eye.spectral import spectral
 from agent.face.flash import flash
 from agent.face.gesture import gesture
 from agent.pulse.cue import pulse
@@ -29,6 +35,8 @@ class Cue:
             return "required"
         if self.role == "off" or (self.needs_flash and mode == "no_flash"):
             return None
+        if self.name == "condition" and not settings.flag_condition:
+            return None
         if self.role == "veto" and settings.print_calibration is None:
             return "supporting"
         return self.role
@@ -42,5 +50,11 @@ CUES = (
     Cue("same_head", same_head, "required", once=False),
     Cue("flash", flash, "required", needs_flash=True),
     Cue("pulse", pulse, "required", once=False),
+    Cue("print", halftone, "veto"),
+    Cue("purkinje", purkinje, "supporting"),
+    Cue("red_eye", red_eye, "supporting"),
+    Cue("spectral", spectral, "supporting"),
+    Cue("eye_motion", eye_motion, "supporting"),
+    Cue("condition", condition, "supporting", needs_flash=True),
     Cue("gesture", gesture, "off"),
 )

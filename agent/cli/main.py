@@ -10,7 +10,9 @@ from collections.abc import Callable
 import typer
 
 from agent.cli import (
+    analyze_eye,
     analyze_pulse,
+    analyze_reflex,
     audit,
     bench,
     check,
@@ -35,6 +37,8 @@ app = typer.Typer(
 )
 analyze = typer.Typer(help="Run one cue on your own files.", no_args_is_help=True)
 analyze.command()(analyze_pulse.pulse)
+analyze.command()(analyze_eye.eye)
+analyze.command()(analyze_reflex.reflex)
 app.add_typer(analyze, name="analyze", rich_help_panel="Try it")
 
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
@@ -46,6 +50,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         setup.doctor,
         setup.aim,
         setup.calibrate,
+        analyze_eye.calibrate_print,
     ],
     "Run doors": [daemon.run, network.ask, network.watch, audit.explain, audit.audit],
     "Study": [record.record, study.evaluate, study.train, bench.bench],

@@ -5,15 +5,15 @@ mixed and dropped slots are misses. So whatever does not watch the LEDs passes w
 other at most 2 P[Binomial(n, 1/6) >= k] of the time.
 """
 
+from collections import Counter
 from collections.abc import Mapping
-
-import numpy as np
+from statistics import median
 
 from agent.challenge import PAIRS, SCORED_SLOTS
 from agent.events import Finding
 from agent.evidence import Evidence
-from agent.eye import shading
 from agent.eye.decode import decode
+from agent.eye.relief import turns
 from agent.eye.sample import EyeSample
 from agent.eye.slots import slot_samples
 from drivers.rig import NIR_LEDS
@@ -23,7 +23,8 @@ _FAIL_READ = 40  # slots that must be legible before wrong ones count against a 
 _FAIL_SHARE = 0.4  # right answers among them; guessing gets a sixth
 _LAGS = (-2, -1, 1, 2, 3, 4)  # slots; never tried for a pass, only to withhold a fail
 _DARK_LEVEL = 20  # a lit face that fills the frame gives several times this
-_LEAST_FLICKER = 0.015  # of left against right, between slots; even a flat sheet shows more
+_LEAST_RESPONSE = 3.0  # of the shading to the code, in standard errors; even a sheet gives more
+_LEAST_TRIALS = 15  # slots with an LED, and without, before it is called dead
 
 Votes = Mapping[int, int]
 
@@ -35,8 +36,8 @@ def glint(evidence: Evidence) -> Finding | None:
     ballots = [votes(evidence, samples, side) for side in (0, 1)]
     score = max(matches(evidence, ballot) for ballot in ballots)
     tally = f"{score} of {SCORED_SLOTS} slots matched, needs {PASS_MARK}"
-    if broken := _broken_part(evidence, samples, ballots):
-        return Finding("unknown", broken[0], f"{broken[1]}; {tally}", score, PASS_MARK)
+    if dead := _dead_leds(evidence, samples, ballots):
+        return Finding("unknown", "led", f"{dead}; {tally}", score, PASS_MARK)
     if score >= PASS_MARK:
         return Finding("pass", "ok", tally, score, PASS_MARK)
     if _follows_late(evidence, ballots):
@@ -68,28 +69,29 @@ def _follows_late(evidence: Evidence, ballots: list[Votes]) -> bool:
     )
 
 
-def _broken_part(
+def _dead_leds(
     evidence: Evidence, samples: Mapping[int, EyeSample], ballots: list[Votes]
-) -> tuple[str, str] | None:
+) -> str | None:
+    """LEDs can report success and emit nothing."""
     if len(samples) < PASS_MARK:
         return None
-    lit = [sample.shading for sample in samples.values() if sample.shading is not None]
-    if len(lit) < PASS_MARK:
-        dark = np.median([sample.level for sample in samples.values()]) < _DARK_LEVEL
-        return ("led", "the eye camera's picture stayed dark") if dark else None
     code = evidence.challenge.code
     right = {slot for ballot in ballots for slot, vote in ballot.items() if vote == code[slot]}
-    flicker = np.median(np.abs(np.diff(shading.balance(np.array(lit)), axis=0)), axis=0).max()
-    if len(right) < PASS_MARK and flicker < _LEAST_FLICKER:
-        return "led", "the light on the face did not change with the LEDs"
     for led, name in enumerate(NIR_LEDS):
         own = {slot for slot in samples if led in PAIRS[code[slot]]}
         others = samples.keys() - own
-        if min(len(own), len(others)) >= 15 and (
-            len(own & right) < 0.1 * len(own) and len(others & right) > 0.6 * len(others)
-        ):
-            return "led", f"{name} made no glint while the others did"
-    return None
+        missing = len(own & right) < 0.1 * len(own) and len(others & right) > 0.6 * len(others)
+        if missing and min(len(own), len(others)) >= _LEAST_TRIALS:
+            return f"{name} made no glint while the others did"
+    # A window's glints stand still. Those that change show that some LEDs are, or were, at work.
+    shown = Counter(vote for ballot in ballots for vote in ballot.values())
+    if sum(count >= _LEAST_TRIALS / 2 for count in shown.values()) >= 3:
+        return None
+    if measured := turns(evidence, samples):
+        unlit = all(turn.significance < _LEAST_RESPONSE for turn in measured)
+        return "the light on the face did not change with the LEDs" if unlit else None
+    dark = median(sample.level for sample in samples.values()) < _DARK_LEVEL
+    return "the eye camera's picture stayed dark" if dark else None
 
 
 def _obstacle(samples: Mapping[int, EyeSample]) -> tuple[str, str]:

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from agent.config.check import CheckSettings
 from agent.eye import shading, spots
+from agent.eye.grain import LEAST_IRIS_PX, grain
+from agent.eye.print_calibration import read_print_calibration
 from agent.eye.sample import IRIS_MM, Eye, EyeSample, Pupil
 from agent.eye.tones import tones
 from agent.eye.tracker import PupilTracker
@@ -26,7 +28,8 @@ class EyeObserver:
     def __init__(self, rig: Rig, models: FaceModels, settings: CheckSettings) -> None:
         self._models = models
         self._tones = bool(rig.optional_leds & {"axis", "blue"})
-        self._grain = settings.print_calibration is not None
+        path = settings.print_calibration
+        self._print = read_print_calibration(path) if path else None
         self.reset()
 
     def reset(self) -> None:
@@ -58,6 +61,9 @@ class EyeObserver:
         # A pupil that glare, the on-axis or the blue LED hides is still where it was.
         place = tracker.last or Pupil(x, y, sizes_px[0])
         glints, glare = spots.glints(frame.pixels, place, iris_px)
+        votes = None
+        if self._print and pupil and iris_px >= LEAST_IRIS_PX and self._looked_s == frame.at_s:
+            votes = self._print.votes(grain(frame.pixels, pupil))
         return Eye(
             centre,
             iris_px,
@@ -66,6 +72,7 @@ class EyeObserver:
             glare,
             tones=tones(frame.pixels, place, iris_px) if self._tones and tracker.last else None,
             faint=spots.faint(frame.pixels, pupil, glints, iris_px) if pupil and glints else (),
+            print_votes=votes,
         )
 
     def _look(self, frame: Frame) -> Head | None:

@@ -25,22 +25,13 @@ class Spot(NamedTuple):
 
 
 class Tones(NamedTuple):
-    """Grey levels, glints left out."""
+    """Light, from 0 to 1."""
 
     pupil: float
     iris: float
     sclera: float
     skin: float
-
-
-class Grain(NamedTuple):
-    """What the print detectors read from an iris."""
-
-    fourier: tuple[float, ...]
-    gradient: float
-    morphology: float
-    focus: float
-    iris_px: float
+    cornea: float  # the brightest place on it
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +43,7 @@ class Eye:
     glare: bool = False  # something larger than a glint is burnt out over the iris
     tones: Tones | None = None  # where the rig has an on-axis or a blue LED
     faint: tuple[Spot, ...] = ()  # in the pupil, where the optics can resolve them
-    grain: Grain | None = None  # now and then, where the optics can resolve a halftone
+    print_votes: int | None = None  # of the three detectors, in the frames that they judge
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -14,7 +14,7 @@ PATCHES = tuple(index for pair in (*NOSE, *CHEEKS) for index in pair)
 
 _HALF_WIDTH = 0.03  # of the eyes' spacing: 2 mm
 _GRID = np.stack(np.meshgrid(*[np.linspace(-1, 1, 7)] * 2), axis=-1).reshape(-1, 2)
-_LIGHT = ((np.arange(256) / 255) ** 2.2).astype(np.float32)  # undoes the camera's gamma
+LIGHT = ((np.arange(256) / 255) ** 2.2).astype(np.float32)  # undoes the camera's gamma
 
 
 def place(landmarks: Landmarks, spacing_px: float) -> NDArray[np.float32]:
@@ -28,7 +28,7 @@ def read(image: Pixels, points: NDArray[np.float32]) -> NDArray[np.float32]:
     levels = cv2.remap(
         image, points[..., 0], points[..., 1], cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
     )
-    return np.asarray(_LIGHT[levels.astype(np.intp)].mean(axis=1), np.float32)
+    return np.asarray(LIGHT[levels.astype(np.intp)].mean(axis=1), np.float32)
 
 
 def balance(light: NDArray[np.float32]) -> NDArray[np.float64]:

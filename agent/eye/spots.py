@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from agent.eye.sample import Pupil, Spot
 from drivers.door import Pixels
+from drivers.rig import Point
 
 _REACH = 0.36  # of the iris's diameter from the pupil: farther out lie sclera and wet lids
 _LARGEST_GLINT = 0.16  # of the iris's diameter
@@ -15,13 +16,14 @@ _LEAST_HEIGHT = 30  # grey levels; an iris's own pattern stays below
 _MOST_SPOTS = 4
 _MERGED = 2.2  # a blob whose variance is this much larger along than across is two glints
 _GLARE_LEVEL, _GLARE_SHARE = 235, 0.1
+_GLINT_HALO = 0.055  # of the iris's diameter
 _FAINT_SIGMAS = 5.0  # over the noise in the pupil
 _LEAST_FAINT = 1.5  # grey levels, after smoothing
 
 
 def glints(image: Pixels, pupil: Pupil, iris_px: float) -> tuple[tuple[Spot, ...], bool]:
     """The glints round a pupil, the brightest first, and whether glare has burnt the place out."""
-    patch, left, top = _square(image, pupil, _REACH * iris_px)
+    patch, left, top = square(image, pupil, _REACH * iris_px)
     if min(patch.shape) < 5:
         return (), False
     glare = bool(np.count_nonzero(patch > _GLARE_LEVEL) > _GLARE_SHARE * patch.size)
@@ -29,6 +31,7 @@ def glints(image: Pixels, pupil: Pupil, iris_px: float) -> tuple[tuple[Spot, ...
     raised = cv2.morphologyEx(patch, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
     # A strip of iris beside the pupil is narrow and bright too, but no brighter than the rest.
     raised = np.minimum(raised, cv2.subtract(patch, np.full_like(patch, _iris_level(patch))))
+    raised *= _disc(patch, (pupil.x - left, pupil.y - top), _REACH * iris_px)
     highest = int(raised.max())
     if highest < _LEAST_HEIGHT:
         return (), glare
@@ -49,14 +52,13 @@ def faint(
 ) -> tuple[Spot, ...]:
     """Peaks in the pupil that stand clear of its noise, its edge and the glints."""
     sigma = max(0.8, iris_px / 150)
-    patch, left, top = _square(image, pupil, pupil.diameter / 2)
-    clear = np.zeros(patch.shape, np.uint8)
+    patch, left, top = square(image, pupil, pupil.diameter / 2)
     inside = int(pupil.diameter / 2 - 2.5 * sigma)
     if inside < 3 or min(patch.shape) < 5:
         return ()
-    cv2.circle(clear, (round(pupil.x) - left, round(pupil.y) - top), inside, 1, cv2.FILLED)
+    clear = _disc(patch, (pupil.x - left, pupil.y - top), inside)
     for x, y, _ in bright:
-        cv2.circle(clear, (round(x) - left, round(y) - top), int(0.055 * iris_px), 0, cv2.FILLED)
+        clear &= ~_disc(patch, (x - left, y - top), _GLINT_HALO * iris_px)
     smooth = cv2.GaussianBlur(patch.astype(np.float32), (0, 0), sigma)
     side = int(6 * sigma) | 1
     window = np.ones((side, side), np.uint8)
@@ -71,10 +73,17 @@ def faint(
     return tuple(sorted(found, key=lambda spot: -spot.height)[:_MOST_SPOTS])
 
 
-def _square(image: Pixels, around: Pupil, reach_px: float) -> tuple[Pixels, int, int]:
+def square(image: Pixels, around: Pupil, reach_px: float) -> tuple[Pixels, int, int]:
+    """The part of the picture round a pupil, and its left and top edges."""
     left, top = (max(0, round(middle - reach_px)) for middle in around[:2])
     right, bottom = (max(0, round(middle + reach_px) + 1) for middle in around[:2])
     return image[top:bottom, left:right], left, top
+
+
+def _disc(patch: Pixels, centre: Point, radius_px: float) -> Pixels:
+    disc = np.zeros(patch.shape, np.uint8)
+    cv2.circle(disc, (round(centre[0]), round(centre[1])), int(radius_px), 1, cv2.FILLED)
+    return disc
 
 
 def _iris_level(patch: Pixels) -> int:
