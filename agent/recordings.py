@@ -59,6 +59,16 @@ class Take:
         recording.save(path, self.rig, self.readings, self.notes.model_dump(mode="json"), progress)
 
 
+def ensure_room(held_bytes: int, most_bytes: int = MOST_BYTES) -> None:
+    """Stop collecting frames well before the machine runs out of memory."""
+    memory_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if held_bytes > (most_bytes := min(most_bytes, memory_bytes * 2 // 3)):
+        raise InputError(
+            f"this check's frames need over {most_bytes / 1e6:.0f} MB of memory; "
+            "lower the cameras' size or rate"
+        )
+
+
 def record(
     door: Door,
     source: str,
@@ -70,8 +80,6 @@ def record(
     most_bytes: int = MOST_BYTES,
 ) -> tuple[Verdict, Take]:
     """Run a check and keep all that the door gave. No disk could keep up, so none is touched."""
-    memory_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    most_bytes = min(most_bytes, memory_bytes * 2 // 3)
     readings: list[Reading] = []
     drawn: list[Challenge] = []
     held_bytes = 0
@@ -79,11 +87,7 @@ def record(
     def keep(event: Frame | Edge | Fault | Request | Tick) -> None:
         nonlocal held_bytes
         held_bytes += event.pixels.nbytes if isinstance(event, Frame) else 0
-        if held_bytes > most_bytes:
-            raise InputError(
-                f"{source}: this check's frames need over {most_bytes / 1e6:.0f} MB of memory; "
-                "lower the cameras' size or rate"
-            )
+        ensure_room(held_bytes, most_bytes)
         if not isinstance(event, Request):
             readings.append(event.at_s if isinstance(event, Tick) else event)
 

@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import Annotated, Any
@@ -23,6 +24,7 @@ from rich.progress import track
 from rich.table import Table
 from sklearn.metrics import roc_auc_score
 
+from agent.bench.measure import memory_mb
 from agent.challenge import DEADLINE_S, LOOK_EVERY_S
 from agent.cli.output import err, out
 from agent.evaluation.twins import KINDS, twin
@@ -69,20 +71,27 @@ def faces(peer: Peer, data: Path, scratch: Path) -> Iterator[Row]:
     observer, parameters = FaceObserver(FaceModels()), load(None, FEATURES)
     first = observer.measure(frames[0])
     assert isinstance(first, FaceSample)
-    face, looked_s, began_s = Track(first), 0.0, time.process_time()
-    for frame in frames[1:]:
-        sample = observer.measure(frame)
-        assert isinstance(sample, FaceSample)
-        assert face.continues(sample, lit=False)
-        face.add(sample, lit=False)
-        if frame.at_s >= looked_s + LOOK_EVERY_S:
-            looked_s = frame.at_s
-            judge(face.pulse.window(), 0.0, parameters)
-    ours_ms = _ms_each(began_s, len(frames) - 1)
+    face, at_s, looked_s, laps = Track(first), first.at_s, 0.0, []
+    for lap in range(10):  # to and fro, as one unbroken clip of ten times the length
+        began_s = time.process_time()
+        for frame in frames[-2::-1] if lap % 2 else frames[1:]:
+            at_s += 1 / 30
+            sample = observer.measure(replace(frame, start_s=at_s))
+            assert isinstance(sample, FaceSample)
+            assert face.continues(sample, lit=False)
+            face.add(sample, lit=False)
+            if at_s >= looked_s + LOOK_EVERY_S:
+                looked_s = at_s
+                judge(face.pulse.window(), 0.0, parameters)
+        laps.append((_ms_each(began_s, len(frames) - 1), memory_mb("VmRSS")))
+    ours_ms = np.median([ms for ms, _ in laps])
     np.save(scratch / "faces.npy", [frame.pixels for frame in frames])
     theirs = peer.run(scratch / "faces.npy")
     assert theirs["found"] == len(frames) - 1
     yield "RGB frame, ms", f"{ours_ms:.2f}", f"{theirs['ms']:.2f} FaceMesh", "no more"
+    (early_ms, early_mb), (late_ms, late_mb) = laps[1], laps[-1]  # the first fills the buffers
+    change = f"{late_ms - early_ms:+.2f} ms, {late_mb - early_mb:+.1f} MB"
+    yield "RGB frame after 100 s, against 20 s", change, "", "flat"
     began_s = time.process_time()
     for _ in range(200):
         face.pulse.add(face.latest)

@@ -53,14 +53,14 @@ def measure(
         busy, rss_mb = [], []
         for _ in track(range(checks), "Checks", console=err, transient=True, auto_refresh=False):
             busy.append(player.cores(reels.check, reels.terms.start_s))
-            rss_mb.append(_memory_mb("VmRSS"))
+            rss_mb.append(memory_mb("VmRSS"))
         result = player.verdict.result if player.verdict else "none"
         dropped, delay_s = player.against_the_clock()
     tenth = max(1, checks // 10)
     return Figures(
         cores_busy=round(float(np.median(busy)), 3),
         cores_idle=round(float(idle), 4),
-        rss_mb=round(_memory_mb("VmHWM"), 1),
+        rss_mb=round(memory_mb("VmHWM"), 1),
         ready_s=round(ready_s, 2),
         stages={name: _stage(times_s) for name, times_s in sorted(player.timings_s.items())},
         checks=checks,
@@ -78,7 +78,7 @@ def _stage(times_s: Iterable[float]) -> Stage:
     return Stage(round(float(times_ms.mean()), 3), round(float(np.percentile(times_ms, 99)), 3))
 
 
-def _memory_mb(key: str) -> float:
+def memory_mb(key: str) -> float:
     """From /proc, since getrusage would count the parent's peak too."""
     fields = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
     return int(fields[key].split()[0]) * 1024 / 1e6

@@ -8,11 +8,9 @@ import numpy as np
 
 from agent.challenge import Terms
 from agent.events import Request, Tick
-from drivers.door import Edge, Fault, Frame, Pixels
+from drivers.door import Edge, Fault, Frame
 
 Event = Frame | Edge | Fault | Request | Tick
-
-_NO_PIXELS: Pixels = np.empty(0, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -21,14 +19,6 @@ class Entry:
     event: Event
     offset: int = 0
     shape: tuple[int, ...] = ()
-
-    @classmethod
-    def stored(cls, arrives_s: float, event: Event, store: BinaryIO) -> "Entry":
-        if not isinstance(event, Frame):
-            return cls(arrives_s, event)
-        offset = store.tell()
-        store.write(event.pixels.tobytes())
-        return cls(arrives_s, replace(event, pixels=_NO_PIXELS), offset, event.pixels.shape)
 
     def load(self, store: BinaryIO, later_s: float) -> Event:
         """The event as if it came that much later. A frame is copied once, as by a camera."""

@@ -1,13 +1,18 @@
 """Films an empty doorway and one check at the simulated door."""
 
+from dataclasses import replace
 from random import Random
 from typing import BinaryIO
 
-from agent.bench.reel import Entry, Reels
+import numpy as np
+
+from agent.bench.reel import Entry, Event, Reels
 from agent.challenge import Challenge, Terms, draw
 from agent.config.check import CheckSettings
 from agent.events import Request
 from agent.offline import run_check
+from agent.recordings import ensure_room
+from drivers.door import Frame
 from drivers.errors import InputError
 from drivers.rig import Rig
 from drivers.sim.door import SimDoor
@@ -21,7 +26,7 @@ def render(store: BinaryIO, rig: Rig, settings: CheckSettings, models: FaceModel
     doorway, empty = SimDoor("nobody", SEED, rig), []
     while doorway.now() < EMPTY_S:
         if event := doorway.read(0.1):
-            empty.append(Entry.stored(doorway.now(), event, store))
+            empty.append(_stored(doorway.now(), event, store))
 
     door = SimDoor("live", SEED, rig)
     check: list[Entry] = []
@@ -37,10 +42,21 @@ def render(store: BinaryIO, rig: Rig, settings: CheckSettings, models: FaceModel
         settings,
         models,
         seeded,
-        lambda event: check.append(Entry.stored(door.now(), event, store)),
+        lambda event: check.append(_stored(door.now(), event, store)),
         door.prompt,
     )
     if not verdict.cues:
         raise InputError(f"no check can run on this rig: {verdict.result}, {verdict.reason}")
     store.flush()
     return Reels(empty, check, asked[0], SEED)
+
+
+def _stored(arrives_s: float, event: Event, store: BinaryIO) -> Entry:
+    if not isinstance(event, Frame):
+        return Entry(arrives_s, event)
+    offset = store.tell()
+    ensure_room(offset)
+    store.write(event.pixels.tobytes())
+    return Entry(
+        arrives_s, replace(event, pixels=np.empty(0, np.uint8)), offset, event.pixels.shape
+    )
