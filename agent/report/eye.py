@@ -8,7 +8,7 @@ import numpy as np
 
 from agent.eye.sample import Pupil, Spot
 from agent.report.charts import BLUE, GREEN, RED, legend, panels, picture
-from agent.report.page import Picture, Section, Table
+from agent.report.page import Picture, Section
 from drivers.door import Pixels
 
 _SHOWN_PX = 400  # the longer side of the example frame
@@ -23,20 +23,28 @@ class EyeLog:
         self._example: list[Picture] = []
         self._found = 0
 
-    def add(self, at_s: float, pixels: Pixels, pupil: Pupil | None, glints: Sequence[Spot]) -> None:
+    def add(
+        self,
+        at_s: float,
+        pixels: Pixels,
+        pupil: Pupil | None,
+        glints: Sequence[Spot],
+        note: str = "",
+    ) -> None:
+        """`note` goes under the frame, if it is the one shown."""
         if not self._rows or (pupil and not self._found):
-            self._example = [_marked(pixels, pupil, glints)]
+            self._example = [_marked(pixels, pupil, glints, note)]
         self._found += pupil is not None
         self._rows.append((at_s, *(pupil or (np.nan, np.nan, np.nan))))
 
-    def section(self, *tables: Table) -> Section:
+    def section(self) -> Section:
         if len(self._rows) > 1:
             said = f"A pupil was found in {self._found} of {len(self._rows)} frames."
-            return Section(self._name, [said, *tables, *self._example, self._chart()])
+            return Section(self._name, [said, *self._example, self._chart()])
         said = "No pupil was found."
         if self._found:
             said = "The pupil is at ({1:.1f}, {2:.1f}), {3:.1f} px wide.".format(*self._rows[0])
-        return Section(self._name, [said, *tables, *self._example])
+        return Section(self._name, [said, *self._example])
 
     def _chart(self) -> Picture:
         size, place = panels(2)
@@ -50,7 +58,7 @@ class EyeLog:
         return picture(size, "The pupil over time. A gap is a shut or hidden eye.")
 
 
-def _marked(pixels: Pixels, pupil: Pupil | None, glints: Sequence[Spot]) -> Picture:
+def _marked(pixels: Pixels, pupil: Pupil | None, glints: Sequence[Spot], note: str) -> Picture:
     zoom = _SHOWN_PX / max(pixels.shape)
     size = [max(1, round(side * zoom)) for side in pixels.shape[::-1]]
     shown = cv2.cvtColor(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), cv2.COLOR_GRAY2BGR)
@@ -60,4 +68,4 @@ def _marked(pixels: Pixels, pupil: Pupil | None, glints: Sequence[Spot]) -> Pict
         centre = round((x + 0.5) * zoom - 0.5), round((y + 0.5) * zoom - 0.5)
         cv2.circle(shown, centre, round(radius_px), colour, 1, cv2.LINE_AA)
     jpeg = base64.b64encode(cv2.imencode(".jpg", shown)[1].tobytes()).decode()
-    return Picture(f"data:image/jpeg;base64,{jpeg}", "The pupil in green, and glints in yellow.")
+    return Picture(f"data:image/jpeg;base64,{jpeg}", f"Pupil in green, glints in yellow. {note}")

@@ -5,18 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from agent.challenge import BASELINE_S, REFLEX_S
-from agent.events import Finding
 from agent.eye.constriction import LATENCY_S, Series, cleaned, fit
 from agent.report.charts import AMBER, BLUE, GREEN, RED, legend, panels, picture
-from agent.report.findings import finding_section
-from agent.report.page import Picture, Section
+from agent.report.page import Picture
 
 _SHOWN_S = (-1.0, 3.0)
-
-
-def reflex_section(name: str, finding: Finding, times_s: Series, sizes: Series) -> Section:
-    """One trace of `analyze reflex`, timed from its flash."""
-    return finding_section(name, finding, [pupillograms({"": (times_s, sizes)}, "as in the file")])
 
 
 def pupillograms(

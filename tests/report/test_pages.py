@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 
 from agent.events import Verdict
-from agent.eye.constriction import fit, judge
 from agent.eye.sample import Pupil, Spot
 from agent.report.charts import panels, picture
 from agent.report.check import write_check_report
 from agent.report.eye import EyeLog
-from agent.report.page import Picture, Section, Table, prepare, write_page
-from agent.report.reflex import reflex_section
+from agent.report.page import Section, Table, prepare, write_page
+from agent.report.reflex import pupillograms
 from agent.simulated import check_scene
 from drivers.errors import InputError
 
@@ -80,5 +79,7 @@ def test_an_eye_video_shows_one_frame_and_the_pupil_over_time():
 
 def test_a_trace_with_nothing_to_fit_still_gets_its_chart():
     times_s, sizes = np.array([0.0, 0.1]), np.array([np.nan, 4.0])
-    section = reflex_section("t1", judge(fit(times_s, sizes)), times_s, sizes)
-    assert (section.outcome, type(section.blocks[-1])) == ("unknown", Picture)
+    chart = pupillograms({"": (times_s, sizes)}, "px")
+    (svg,) = charts(f'src="{chart.data_uri}"')
+    assert "pupil, px" in svg
+    assert "fit, latency" not in svg
