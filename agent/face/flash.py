@@ -11,7 +11,7 @@ from agent.events import Finding
 from agent.evidence import Evidence
 from agent.face.regions import SKIN
 
-SIDE_S = 0.2  # of frames on each side of an edge; the shortest flash
+SIDE_S = 0.2  # of frames on each side of an edge
 AFTER_S = 0.1  # the least wait after the flash, since the pupil's answer may be in already
 LEAST_STEP = 0.008  # natural log of the grey level; a pulse is at most a third of this
 LEAST_SIGMAS = 4.0

@@ -15,7 +15,7 @@ from agent.face.regions import BACKGROUND, SKIN
 from agent.pulse.buffer import HZ, Complexes, Reals, Window
 
 FITTED = int(np.searchsorted(HZ, 4.0))  # bins; above them there is little but sensor noise
-POSE_COUPLING = 0.02  # the colour change to expect from a move of one eye spacing or one radian
+POSE_COUPLING = 0.012  # the colour change to expect from a move of one eye spacing or one radian
 ROOM_COUPLING = 1.0  # and from the same change in the background
 MOST_BLUE = 0.7  # in the mix; blue is the noisiest channel and carries half the pulse
 SKIN_LEVELS = (8.0, 250.0)  # outside them a patch is black or burnt out
@@ -99,7 +99,9 @@ def _parts(spectra: Complexes) -> Reals:
 
 
 def _power(spectra: Complexes) -> Reals:
-    return np.asarray((np.abs(spectra[:, :FITTED]) ** 2).mean(axis=1))
+    """The mean power with its peaks cut down, or a patch would lose weight for its pulse."""
+    power = np.minimum(np.abs(spectra[:, :FITTED]) ** 2, 3 * _floor(spectra)[:, None])
+    return np.asarray(power.mean(axis=1))
 
 
 def _floor(spectra: Complexes) -> Reals:

@@ -16,6 +16,7 @@ SHORTEST_S = 2.5  # two beats of a slow heart
 STILL_FOR_S = 1.0  # the window must reach the verdict, not end where the head began to move
 FAIL_AFTER_S = 8.0
 WEAKEST_PULSE = 0.00015  # of the grey level; a sixth of the weakest real one that we have
+LONE_PEAK = 15.0  # one zone may hold the pulse of a face that is mostly covered
 LEAST_WHITENESS = 0.85  # compression smooths noise and pulse away alike, which proves nothing
 
 
@@ -50,4 +51,5 @@ def judge(window: Window, since_s: float, parameters: PulseParameters) -> Findin
 
 
 def _absent(rhythm: Rhythm) -> bool:
-    return rhythm.whiteness >= LEAST_WHITENESS and rhythm.ceiling < WEAKEST_PULSE
+    clean_picture = rhythm.whiteness >= LEAST_WHITENESS
+    return clean_picture and rhythm.ceiling < WEAKEST_PULSE and rhythm.lone_peak < LONE_PEAK

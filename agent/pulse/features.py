@@ -6,16 +6,27 @@ from agent.pulse.buffer import Window
 from agent.pulse.cfrppg import correspondence
 from agent.pulse.rhythm import Rhythm
 
-FEATURES = ("sharpness", "height", "coherence", "prominence", "harmonic", "agreement")
+FEATURES = (
+    "sharpness",
+    "height",
+    "coherence",
+    "prominence",
+    "significance",
+    "harmonic",
+    "agreement",
+)
 
 
 def features(window: Window, rhythm: Rhythm) -> dict[str, float]:
     response = correspondence(window)
+    # A short window holds few independent samples of the noise, so its peaks mean less.
+    freedom = 2 * window.seconds
     values = (
         float(response.sharpness.mean()),
         math.log(max(float(response.height.mean()), 1e-3)),
         math.log1p(rhythm.coherence),
         math.log1p(rhythm.prominence),
+        freedom * math.log1p(rhythm.prominence / freedom),
         math.log1p(rhythm.harmonic),
         rhythm.agreement,
     )

@@ -11,8 +11,8 @@ from agent.pulse.cleaning import FITTED, Cleaned
 from agent.pulse.eyes import eyes_share
 
 HARMONIC_SHARE = 0.3  # a pulse is no sine: its second harmonic counts towards it
-WANDER_HZ = 0.08  # how far a heart's rate strays within a window
-NEIGHBOURHOOD_HZ = 1.0  # noise this near a peak tells what the peak would be by chance
+WANDER_HZ = 0.12  # how far a heart's rate strays within a window
+NEIGHBOURHOOD_HZ = 1.5  # noise this near a peak tells what the peak would be by chance
 LAST_S = 2.5
 
 # Disjoint, so that only a true signal makes them agree.
@@ -45,6 +45,7 @@ class Rhythm:
     hz: float
     amplitude: float  # as a share of the grey level
     ceiling: float  # the most that a pulse of any rate can have, noise allowed for, uncleaned
+    lone_peak: float  # the highest peak of any one zone, over that zone's median power
     coherence: float  # peak power over that of the noise in which the patches differ
     prominence: float  # peak power over all the noise near it, shared or not
     harmonic: float  # the same at twice the rate
@@ -95,11 +96,13 @@ def find_rhythm(window: Window, cleaned: Cleaned, since_s: float) -> Rhythm:
     sizes = zone_weights.sum(axis=1, keepdims=True)
     zones = zone_weights @ cleaned.patches / (sizes + _TINY)
     rests = (face - sizes * zones) / (1 - sizes + _TINY)
+    zone_power = np.abs(zones[:, HEART]) ** 2 + _TINY
     elapsed_s = np.cumsum(window.weights_s)
     return Rhythm(
         hz=hz,
         amplitude=amplitude,
         ceiling=float((np.abs(cleaned.raw) + np.sqrt(own_noise))[HEART].max()),
+        lone_peak=float((zone_power.max(axis=1) / np.median(zone_power, axis=1)).max()),
         coherence=float(power[peak]),
         prominence=float(power[peak]) / shared_noise,
         harmonic=float(power[double]) / shared_noise,
