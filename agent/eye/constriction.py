@@ -19,12 +19,12 @@ Series = NDArray[np.float64]
 LATENCY_S = (0.18, 0.40)
 LEAST_SIGNIFICANCE = 5.0  # the amplitude over its standard error
 LEAST_EXPLAINED = 0.6  # of the trace's variance
-LEAST_DROP = 0.055  # of the baseline
+LEAST_DROP = 0.05  # of the baseline
 # A resting pupil seldom drops this far. Below it, two look-alikes are ruled out: a slow ebb, and
 # the quick dip that follows a blink.
 CLEAR_DROP = 0.10
-_REFLEX_TAU_S = (0.12, 1.0)
-_BLINK_S, _AFTER_BLINK_S = 0.085, 0.5  # the shortest gap that counts, and how long it tells
+_SLOWEST_TAU_S = 1.0
+_BLINK_S, _AFTER_BLINK_S = 0.085, 0.4  # the shortest gap that counts, and how long it tells
 
 _LEAST_SAMPLES = 3  # before the reflex can begin, and again once it must be well under way
 _LONGEST_GAP_S = 0.45  # across the onset; with a longer one the latency would be a guess
@@ -65,12 +65,13 @@ def cleaned(times_s: Series, sizes: Series) -> tuple[Series, Series]:
         return times_s, sizes
     strays = np.abs(sizes / running_median(times_s, sizes) - 1)
     kept = strays <= max(0.02, 6 * float(np.median(strays)))
+    gaps = np.diff(times_s[kept]) > _blink_gap_s(times_s)
+    kept[kept] = ~(np.append(gaps, False) | np.append(False, gaps))  # half shut, beside a blink
     return times_s[kept], sizes[kept]
 
 
-def running_median(times_s: Series, sizes: Series) -> Series:
-    """Over a fifth of a second."""
-    half = int(np.clip(0.1 / max(np.median(np.diff(times_s)), 1e-6), 2, 50))
+def running_median(times_s: Series, sizes: Series, span_s: float = 0.2) -> Series:
+    half = int(np.clip(span_s / 2 / max(np.median(np.diff(times_s)), 1e-6), 2, 50))
     return np.asarray(np.median(sliding_window_view(np.pad(sizes, half, "edge"), 2 * half + 1), 1))
 
 
@@ -105,16 +106,21 @@ def judge(found: Fit | None) -> Finding:
 
 def _doubt(found: Fit) -> str | None:
     if found.drop < LEAST_DROP:
-        return f"the pupil shrank by less than {LEAST_DROP:.1%}"
+        return f"the pupil shrank by less than {LEAST_DROP:.0%}"
     if found.significance < LEAST_SIGNIFICANCE or found.explained < LEAST_EXPLAINED:
         return "the pupil's size was too unsteady to show a reflex"
     if not LATENCY_S[0] <= found.latency_s <= LATENCY_S[1]:
         return f"the pupil did not begin to shrink {LATENCY_S[0]}-{LATENCY_S[1]} s after the flash"
     if found.drop < CLEAR_DROP and found.after_blink:
         return f"the pupil shrank by less than {CLEAR_DROP:.0%}, which a blink just before explains"
-    if found.drop < CLEAR_DROP and not _REFLEX_TAU_S[0] < found.tau_s < _REFLEX_TAU_S[1]:
-        return f"the pupil shrank by less than {CLEAR_DROP:.0%}, and not at a reflex's pace"
+    if found.drop < CLEAR_DROP and found.tau_s > _SLOWEST_TAU_S:
+        return f"the pupil shrank by less than {CLEAR_DROP:.0%}, and too slowly for a reflex"
     return None
+
+
+def _blink_gap_s(times_s: Series) -> float:
+    """One lost sample of a slow camera is no blink."""
+    return max(_BLINK_S, 2.5 * float(np.median(np.diff(times_s))))
 
 
 def _response(times_s: Series, latency_s: float | Series, tau_s: float | Series) -> Series:
@@ -136,7 +142,7 @@ def _least_squares(times_s: Series, sizes: Series) -> Fit:
     noise = float(np.sqrt(misses @ misses / max(len(sizes) - 5, 1))) + floor
     gaps_s = np.diff(times_s, prepend=-BASELINE_S)
     # A blink that began after the flash is a flinch, itself an answer to it.
-    reopened_s = times_s[(gaps_s > _BLINK_S) & (times_s - gaps_s < 0)] - latency_s
+    reopened_s = times_s[(gaps_s > _blink_gap_s(times_s)) & (times_s - gaps_s < 0)] - latency_s
     return Fit(
         baseline=baseline,
         drift=drift,

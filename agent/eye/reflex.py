@@ -13,12 +13,14 @@ from agent.events import Finding
 from agent.evidence import Evidence
 from agent.eye import constriction, glint
 from agent.eye.constriction import Series
-from agent.eye.sample import IRIS_MM
+from agent.eye.sample import IRIS_MM, EyeSample
 from agent.eye.slots import slot_samples
 from drivers.rig import NIR_LEDS
 
 _NIR = frozenset(NIR_LEDS)
 _LEAST_SEEN = 30  # frames; fewer are left as measured
+_MOSTLY = 0.8
+_RULER_S = 0.4  # a head leans no faster
 _LEAST_SPELT = 0.35  # of the slots round the flash: twice a guess, and room for a blink
 
 
@@ -50,9 +52,9 @@ def pupillogram(evidence: Evidence, side: int, from_s: float) -> tuple[Series, S
         # Without its glints an eye is half shut, and the lid makes the pupil look smaller.
         if sample.eyes and sample.eyes[side].glints and (pupil := sample.eyes[side].pupil):
             at_s = (sample.start_s + sample.at_s) / 2 - from_s
-            seen.append((at_s, pupil.diameter, sample.eyes[side].iris_px))
+            seen.append((at_s, pupil.diameter, sample.eyes[side].iris_px, _pupils_apart_px(sample)))
             lights.append(evidence.log.lit_during(sample.start_s, sample.at_s, _NIR))
-    times_s, diameters, irises = np.array(seen).reshape(-1, 3).T
+    times_s, diameters, irises, apart = np.array(seen).reshape(-1, 4).T
     if len(seen) < _LEAST_SEEN:
         return times_s, diameters * IRIS_MM / irises
     # Glints on a small pupil's edge bias its size, each pair in its own way.
@@ -60,9 +62,16 @@ def pupillogram(evidence: Evidence, side: int, from_s: float) -> tuple[Series, S
     for pair in set(lights):
         same = np.array([lit == pair for lit in lights])
         diameters[same] /= np.median(bias[same])
-    # Leaning back shrinks a pupil too. The face's size says by how much, once its jitter is out.
-    trend = np.polynomial.Polynomial.fit(times_s, irises, 3)(times_s)
-    return times_s, diameters * IRIS_MM / trend
+    # Leaning back shrinks a pupil too. The other pupil is the best ruler; the mesh jitters by 1%.
+    both = np.isfinite(apart)
+    ruler = np.interp(times_s, times_s[both], apart[both]) if both.mean() > _MOSTLY else irises
+    ruler = constriction.running_median(times_s, ruler, _RULER_S)
+    return times_s, diameters * IRIS_MM / ruler * np.median(ruler / irises)
+
+
+def _pupils_apart_px(sample: EyeSample) -> float:
+    left, right = (eye.pupil for eye in sample.eyes)
+    return math.dist(left[:2], right[:2]) if left and right else math.nan
 
 
 def _spelt_code(evidence: Evidence, side: int, flash_s: float) -> bool:
