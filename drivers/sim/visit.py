@@ -19,6 +19,7 @@ from drivers.sim.rgb import RgbCamera
 from drivers.sim.room import Lamp, Room
 from drivers.sim.scenes import SCENES, Scene, scene_named
 
+_LONGEST_SETTLING_S = 3.0
 _EYE_LINE_MM = -33.0  # the rig is mounted so that the eye camera looks at the nose
 
 
@@ -61,6 +62,9 @@ class Visit:
         self.exposure_s = rig.rgb.exposure_s * min(1.0, (150 / room.lux) ** 0.5)
         features = Features.draw(stream(seed, "features"))
         self.footage = clip and Footage(clip, view, rest, features, start_s)
+        if self.footage:  # people who are filmed take a while to settle
+            settled_s = start_s + min((self.footage.end_s - start_s) / 4, _LONGEST_SETTLING_S)
+            self.request_at_s = max(self.request_at_s, settled_s)
         main = figure.make(
             seed, scene, rest, room.lux, self.footage.features if self.footage else features
         )

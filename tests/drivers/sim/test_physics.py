@@ -151,5 +151,7 @@ def test_a_clip_is_the_face_until_it_ends(models, data):
     )
     assert models.detect(next(frames(door, "nir", 1)).pixels)
     assert not models.detect(list(frames(door, "rgb", 1.2))[-1].pixels)
+    longer = Clip(path, 10 * clip.times_s, meshes)
+    assert SimDoor("live", SEED, clip=longer).request_at_s == pytest.approx(2, abs=0.05)
     with pytest.raises(InputError, match="mask"):
         SimDoor("mask", SEED, clip=clip)
