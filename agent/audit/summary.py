@@ -19,6 +19,7 @@ _REASONS = {
     "lighting": "the light was too dim or unsteady",
     "weak_signal": "the signal was too weak to judge in time",
     "no_gesture": "the prompt to blink or smile was not followed in time",
+    "unsupported": "check.require names a cue that this door's hardware cannot serve",
     "back": "the face was too near the lights",
     "closer": "the face was too far away",
     "higher": "the eyes were below the eye camera's view",

@@ -100,11 +100,11 @@ class Service:
         if _hardware_of(new.config) != _hardware_of(old.config):
             self._hardware.close()
             try:
-                door = self._open(new.config)
+                loop = Loop(self._open(new.config), new, uplink, self._notify)
             except InputError as error:
                 self._refuse(error)
+                self._hardware.close()
                 return old, Loop(self._open(old.config), old, uplink, self._notify)
-            loop = Loop(door, new, uplink, self._notify)
         loop.core.gate.reconfigure(new.config.check)
         uplink.reconfigure(new)
         log.info("reloaded, config %s", config_hash(new.config))

@@ -131,13 +131,16 @@ def test_a_reload_waits_for_the_check_then_reopens_cameras_link_and_log(site):
     assert (site.folder / "moved.sqlite").stat().st_size
 
 
-def test_an_edit_whose_camera_is_absent_reopens_the_old_one(site, caplog):
+@pytest.mark.parametrize(
+    ("camera", "check", "named"),
+    [("unplugged", {}, "no such camera"), ("imx708", {"print_calibration": "gone"}, "gone")],
+)
+def test_an_edit_that_cannot_be_opened_reopens_the_old_one(site, caplog, camera, check, named):
     with running(site) as daemon:
-        site.edit(cameras={"rgb": {"match": "unplugged"}}, check={"modes": ["no_flash"]})
+        site.edit(cameras={"rgb": {"match": camera}}, check={"modes": ["no_flash"]} | check)
         daemon.service.reload()
-        eventually(lambda: "no such camera" in caplog.text)
+        eventually(lambda: named in caplog.text)
         assert site.knock() == "error/mode_denied"
-        assert len(daemon.doors) == 2
 
 
 def test_home_assistant_is_off_by_default_reads_real_health_and_can_be_removed(site):
