@@ -93,6 +93,7 @@ def calibrate(
 ) -> None:
     """Measure LED timing, the LEDs' places and the geometry between the cameras, and save them."""
     from agent.config.load import load
+    from agent.config.versioned import write_versioned
     from agent.setup.calibrate import calibrate as measure
     from agent.setup.calibrate import describe
     from agent.setup.probe import Probe
@@ -109,7 +110,7 @@ def calibrate(
     if sim:
         err.print("Not saved, since the door was simulated.")
     else:
-        calibration.save(settings.calibration_file)
+        write_versioned(settings.calibration_file, calibration)
         err.print(f"Saved {settings.calibration_file}", soft_wrap=True)
 
 

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from agent.clock import WallClock
 from agent.config.schema import Config
+from agent.config.trained import verify_trained_files
 from agent.setup import system_checks
 from agent.setup.camera_checks import check_cameras
 from agent.setup.led_checks import check_leds
@@ -32,8 +33,9 @@ def examine_hardware(
     models = None
     try:
         models = FaceModels(config.models)
+        verify_trained_files(config.check)
         yield Result("models", "ok", "present, and their hashes hold")
-    except ModelError as error:
+    except (InputError, ModelError) as error:
         yield Result("models", "fail", str(error))
     try:
         with closing(open_door(config)) as door:

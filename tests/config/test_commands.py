@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 from agent.cli.main import app
 from agent.mqtt.credentials import read_key
 from drivers.errors import InputError
+from models.weights import ModelError
 
 
 def livegate(*arguments):
@@ -45,3 +46,11 @@ def test_check_config_sums_up_and_gives_the_overlays(tmp_path):
     assert "broker.example:8883 with TLS" in livegate("check-config", config)
     overlays = livegate("check-config", config, "--overlays").splitlines()
     assert overlays[5:] == ["dtoverlay=gpio-led,gpio=16,label=livegate-16"]
+
+
+@pytest.mark.parametrize("key", ["print_calibration", "pulse_parameters"])
+def test_check_config_reads_the_trained_files_that_it_names(tmp_path, key):
+    (tmp_path / "config.yaml").write_text(f"door: a\ncheck: {{{key}: site.json}}")
+    (tmp_path / "site.json").write_text("{")
+    with pytest.raises((InputError, ModelError), match=r"site\.json"):
+        livegate("check-config", tmp_path / "config.yaml")

@@ -11,6 +11,7 @@ from agent.config.calibration import Calibration
 from agent.config.create import template
 from agent.config.load import config_hash, load, settings
 from agent.config.schema import Config
+from agent.config.versioned import write_versioned
 from drivers.errors import InputError
 from drivers.rig import Rig
 
@@ -148,9 +149,8 @@ def test_a_calibration_changes_the_rig_only_for_the_hardware_that_it_measured(tm
     plain = load(path)
     measured = {"led_delay_s": 0.003, "edge_guard_s": 0.002, "rgb_lens_mm": (1, 2)}
     measured["nir_leds_mm"] = Rig().nir_leds_mm[::-1]
-    Calibration(hardware=plain.hardware_hash, rgb_focal_px=600, **measured).save(
-        plain.calibration_file
-    )
+    calibration = Calibration(hardware=plain.hardware_hash, rgb_focal_px=600, **measured)
+    write_versioned(plain.calibration_file, calibration)
     assert vars(load(path).rig()).items() >= measured.items()
     assert config_hash(load(path)) != config_hash(plain)
     path.write_text("door: a\nleds: {white: {gpio: 9}}")
