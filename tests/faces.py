@@ -31,7 +31,16 @@ def face(at_s, track=1, locked=True, change=0.0, pose=0.0, clear=True, **shape):
 
 
 def film(
-    times_s, bpm=72, skin=0.002, room=0.0, eyes=0.0, sway=0.0, noise=0.001, extra=None, seed=0, **rest
+    times_s,
+    bpm=72,
+    skin=0.002,
+    room=0.0,
+    eyes=0.0,
+    sway=0.0,
+    noise=0.001,
+    extra=None,
+    seed=0,
+    **rest,
 ):
     """Each amount is of one rhythm. `skin` may be a row for each patch, or a function of time."""
     rng = np.random.default_rng(seed)

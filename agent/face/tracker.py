@@ -9,7 +9,7 @@ from models.face import Crop, Detection, FaceModels
 
 SEARCH_EVERY_S = 0.3  # the detector looks for a first face, and for a second
 LONGEST_GAP_S = 0.2  # a face can be swapped unseen in a longer one
-LARGEST_JUMP = 0.15  # of the crop's size, from one frame to the next
+LARGEST_JUMP = 0.1  # of the crop's size, from one frame to the next
 RIVAL_WIDTH = 0.6  # of the tracked face's; a narrower one is in the queue behind
 
 

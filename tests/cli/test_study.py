@@ -1,0 +1,38 @@
+import json
+
+from agent.pulse.features import FEATURES
+from models.pulse import load
+from tests.cli.test_analyze_pulse import livegate
+
+
+def test_training_is_repeatable_and_its_parameters_can_be_evaluated(tmp_path):
+    cache, first, second = ["--cache", tmp_path / "c"], tmp_path / "1.json", tmp_path / "2.json"
+    for output in (first, second):
+        done = livegate("train", "--seeds", 5, "--output", output, *cache)
+        assert done.returncode == 0, done.stderr
+    assert first.read_text() == second.read_text()
+    assert load(first, FEATURES).weights["coherence"] > 0
+    assert livegate("train", "--output", first, *cache).returncode == 2
+
+    scenes = ["--scene", "live", "--scene", "mask", "--seeds", 5, "--series", 1, "--cue", "pulse"]
+    report = ["--report", tmp_path / "r.html", "--parameters", first, "--json"]
+    done = livegate("evaluate", *scenes, *report, *cache)
+    assert done.returncode == 0, done.stderr
+    rows = [json.loads(line) for line in done.stdout.splitlines()]
+    assert next(row for row in rows if row.get("kind") == "mask")["accepted"].startswith("0/5")
+    assert {"GrPPG", "CFrPPG", "colour LBP", "full cue"} <= {row.get("method") for row in rows}
+    assert "data:image/svg+xml" in (tmp_path / "r.html").read_text()
+
+
+def test_check_prints_its_fixed_keys_and_exits_by_the_result():
+    done = livegate("check", "sim:replay", "--json")
+    printed = json.loads(done.stdout)
+    assert (done.returncode, printed["result"], printed["reason"]) == (1, "not_live", "failed")
+    assert printed["cues"]["glint"]["outcome"] == "fail"
+    assert printed["seconds"] > 2
+
+
+def test_an_unknown_scene_is_bad_input():
+    done = livegate("check", "sim:ghost")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "ghost" in done.stderr
