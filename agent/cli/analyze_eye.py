@@ -58,15 +58,19 @@ def _analyze(
     for number, picture in enumerate(measure_file(Path(file))):
         frame, found = picture.frame, picture.eye
         blinks.add(frame.at_s, found is not None)
+        words = _words(picture, limits)
         if log:
             log.add(
-                frame.at_s, frame.pixels, *((found.pupil, found.glints) if found else (None, ()))
+                frame.at_s,
+                frame.pixels,
+                *((found.pupil, found.glints) if found else (None, ())),
+                words,
             )
         if as_json:
             place = {"file": file, "frame": number, "t_s": round(frame.at_s, 3)}
             print_json({**place, **_row(picture, limits), "blinks": blinks.count})
         else:
-            out.print(f"{plain(file)} {number}: {_words(picture, limits)}", soft_wrap=True)
+            out.print(f"{plain(file)} {number}: {words}", soft_wrap=True)
     if number and not as_json:
         out.print(f"{plain(file)}: {number + 1} frames, blinks {blinks.count}", soft_wrap=True)
 

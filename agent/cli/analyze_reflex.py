@@ -36,7 +36,7 @@ def reflex(
     from agent.eye.traces import read_traces
     from agent.report.findings import finding_section
     from agent.report.page import prepare, write_page
-    from agent.report.reflex import reflex_section
+    from agent.report.reflex import pupillograms
 
     if onset is not None and not math.isfinite(onset):
         raise InputError("--onset must be a number of seconds")
@@ -48,14 +48,12 @@ def reflex(
         finding, measures = _examine(trace, onset_s)
         flag = unusual([measures]) if flag_condition and measures and trace.unit == "mm" else None
         _show(trace, finding, measures, flag, as_json)
-        if report and onset_s is not None and number < _MOST_CHARTS:
-            numbers = asdict(measures) if measures else finding.body
-            finding = replace(finding, body={k: v for k, v in numbers.items() if v is not None})
-            sections.append(
-                reflex_section(trace.name, finding, trace.times_s - onset_s, trace.sizes)
-            )
-        elif report:
-            sections.append(finding_section(trace.name, finding, []))
+        if report:
+            charts = []
+            if onset_s is not None and number < _MOST_CHARTS:
+                charts = [pupillograms({"": (trace.times_s - onset_s, trace.sizes)}, trace.unit)]
+            shown = replace(finding, body=asdict(measures)) if measures else finding
+            sections.append(finding_section(trace.name, shown, charts))
     if report:
         write_page(report, "Pupil reflexes", sections)
 

@@ -21,7 +21,7 @@ FOURIER_FEATURES = 10
 LEAST_IRIS_PX = 150  # under three pixels to a dot, a lens no longer shows it
 MOST_BLUR = 0.045  # of the iris: a pupil's edge wider than 2.5 dots means that they are lost
 _GRADIENT_QUANTILE = 0.8
-_PEAK_POWER = 25.0  # over the spectrum nearby; noise reaches about 10
+_PEAK_POWER = 12.0  # over the spectrum nearby; noise reaches about 6
 _LOWEST_PEAK = 0.1  # cycles a pixel; below lie the iris's own fibres and the lashes
 
 
@@ -84,6 +84,6 @@ def _peaks(power: Floats, frequencies: NDArray[np.float64]) -> int:
     smooth = cv2.blur(power, (3, 3))
     nearby = np.exp(cv2.blur(np.log(smooth + 1e-9), (21, 21)))
     lone = (smooth > _PEAK_POWER * nearby) & (smooth == cv2.dilate(smooth, np.ones((15, 15))))
-    # A sensor's own row and column patterns lie on the axes.
-    off_axis = np.abs(frequencies).min(axis=0) > 2 / min(power.shape)
+    # A sensor's own patterns of rows and columns lie on the axes, and odd against even on the rim.
+    off_axis = np.all(np.abs(np.abs(frequencies) - 0.25) < 0.25 - 3 / min(power.shape), axis=0)
     return int(np.count_nonzero(lone & off_axis & (np.hypot(*frequencies) > _LOWEST_PEAK)))

@@ -23,13 +23,13 @@ class Trace:
     name: str
     onset_s: float | None  # of the flash
     unit: str
-    times_s: Series  # rising
+    times_s: Series  # in order
     sizes: Series  # NaN where the pupil was lost
 
 
 def read_traces(path: Path) -> list[Trace]:
     """Needs the columns trace, t_s and diameter. Also reads stimulus_onset_s and unit."""
-    samples: dict[str, dict[float, float]] = defaultdict(dict)
+    samples: dict[str, list[tuple[float, float]]] = defaultdict(list)
     onsets_s: dict[str, float] = {}
     units: dict[str, str] = {}
     for line, row in read_rows(path, ("trace", "t_s", "diameter")):
@@ -41,13 +41,12 @@ def read_traces(path: Path) -> list[Trace]:
             raise InputError(f"{where}: every row needs its trace and its t_s")
         if onset_s is not None and onsets_s.setdefault(name, onset_s) != onset_s:
             raise InputError(f"{where}: a second stimulus_onset_s for one trace; split the trace")
-        if size is not None or time_s not in samples[name]:
-            samples[name][time_s] = math.nan if size is None else size
+        samples[name].append((time_s, math.nan if size is None else size))
         units[name] = units.get(name) or row.get("unit", "").lower()
     if not samples:
         raise InputError(f"{path}: no rows under the header")
     traces = [
-        Trace(name, onsets_s.get(name), units[name], *np.array(sorted(rows.items())).T)
+        Trace(name, onsets_s.get(name), units[name], *np.array(sorted(rows)).T)
         for name, rows in samples.items()
     ]
     for trace in traces:

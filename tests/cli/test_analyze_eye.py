@@ -1,0 +1,120 @@
+import json
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+from agent.cli.main import app
+from agent.eye.sample import Pupil
+from drivers.errors import InputError
+from tests.eye.test_pupil import drawn
+from tests.eye.visits import shrinking
+
+EYE = drawn(Pupil(90, 70, 36), [(95, 75)])
+HEADER = "trace,stimulus_onset_s,t_s,diameter,unit"
+ROWS = [f"a,1.0,{t:.3f},{5 * shrinking(t - 1):.3f},mm" for t in np.arange(0, 3, 0.02)]
+CLEAN = "\n".join([HEADER, *ROWS])
+
+
+def analyze(*arguments):
+    return CliRunner().invoke(app, ["analyze", *map(str, arguments)], catch_exceptions=False)
+
+
+def rows(*arguments):
+    return [json.loads(line) for line in analyze(*arguments, "--json").stdout.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("name", "pixels"),
+    [
+        ("grey.PNG", EYE),
+        ("colour.bmp", np.dstack([EYE] * 3)),
+        ("alpha.png", np.dstack([EYE] * 3 + [EYE * 0 + 255])),
+        ("deep.png", EYE.astype(np.uint16) * 257),
+        ("ten_bits.tif", EYE.astype(np.uint16) * 4),
+    ],
+)
+def test_every_kind_of_image_reads_as_the_clean_one(tmp_path, name, pixels):
+    cv2.imwrite(str(tmp_path / name), pixels)
+    (row,) = rows("eye", tmp_path / name)
+    assert row["file"] == str(tmp_path / name)
+    assert row["pupil"] == pytest.approx({"x": 90, "y": 70, "diameter": 36}, abs=0.5)
+    assert row["glints"] == [pytest.approx({"x": 95, "y": 75}, abs=0.5)]
+
+
+def test_a_rotation_tag_is_followed(tmp_path):
+    tags = Image.Exif()
+    tags[0x0112] = 6
+    Image.fromarray(np.rot90(EYE)).save(tmp_path / "turned.jpg", exif=tags, quality=95)
+    (row,) = rows("eye", tmp_path / "turned.jpg")
+    assert row["pupil"] == pytest.approx({"x": 90, "y": 70, "diameter": 36}, abs=0.5)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".mp4"])
+@pytest.mark.parametrize("kept", [None, 0, 0.5])
+def test_a_bad_file_is_named_and_the_others_are_still_read(tmp_path, suffix, kept):
+    bad, good = tmp_path / f"bad{suffix}", tmp_path / "blank.png"
+    content = cv2.imencode(".jpg" if suffix == ".jpg" else ".png", EYE)[1].tobytes()
+    if kept is not None:
+        bad.write_bytes(content[: int(kept * len(content))])
+    cv2.imwrite(str(good), EYE * 0)
+    result = analyze("eye", bad, good, "--json")
+    assert (result.exit_code, str(bad) in result.stderr) == (2, True)
+    assert json.loads(result.stdout)["pupil"] is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace(",", ";").replace(".", ","),
+        "\ufeffPupil study,,,,\r\n\r\n" + CLEAN.title().replace("\nA,", "\r\na,") + "\r\n,,,,\r\n",
+        "\n".join([HEADER, *reversed(ROWS), "a,,0.01,NA,mm"]),
+    ],
+    ids=["clean", "decimal commas", "title and case", "sorted otherwise"],
+)
+def test_a_pupillogram_reads_alike_however_it_was_saved(tmp_path, text):
+    (tmp_path / "p.csv").write_text(text, encoding="utf-8")
+    (row,) = rows("reflex", tmp_path / "p.csv")
+    assert (row["trace"], row["outcome"], row["latency_s"]) == ("a", "pass", 0.25)
+    assert row["measures"]["amplitude"] == pytest.approx(1.25, abs=0.03)
+    assert row["unusual"] is None
+
+
+def test_onset_serves_only_traces_that_name_none(tmp_path):
+    path = tmp_path / "p.csv"
+    path.write_text("\n".join([CLEAN, *(row.replace("a,1.0", "b,") for row in ROWS)]))
+    assert [row["reason"] for row in rows("reflex", path)] == ["ok", "no_flash"]
+    assert [row["outcome"] for row in rows("reflex", path, "--onset", 1)] == ["pass", "pass"]
+    assert [row["outcome"] for row in rows("reflex", path, "--onset", 2)] == ["pass", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (HEADER, "no rows"),
+        ("time,size\n0,1", "no header row"),
+        (f"{CLEAN}\na,1.0,3.1,wide,mm", "line 152: diameter is 'wide'"),
+        (f"{CLEAN}\na,1.0,inf,4,mm", "line 152: t_s"),
+        (f"{CLEAN}\na,2.0,3.1,4,mm", "second stimulus_onset_s"),
+        (f"{HEADER}\na,1,0,4,mm\na,1,17,4,mm", "must be in seconds"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_pupillogram_is_refused_with_the_cause(tmp_path, text, cause):
+    (tmp_path / "p.csv").write_text(text)
+    with pytest.raises(InputError, match=f"p.csv.*{cause}"):
+        analyze("reflex", tmp_path / "p.csv")
+
+
+def test_both_commands_write_a_report(tmp_path):
+    cv2.imwrite(str(tmp_path / "e.png"), EYE)
+    (tmp_path / "p.csv").write_text(CLEAN.replace("\na,", "\n<b>,"))
+    analyze("eye", tmp_path / "e.png", "--report", tmp_path / "e.html")
+    analyze("reflex", tmp_path / "p.csv", "--report", tmp_path / "p.html")
+    assert "halftone peaks 0" in (tmp_path / "e.html").read_text()
+    page = (tmp_path / "p.html").read_text()
+    assert "peak_speed" in page
+    assert "&lt;b&gt;" in page
