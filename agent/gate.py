@@ -21,6 +21,7 @@ from agent.face.position import advice
 from agent.face.sample import FaceSample, NoFace
 from agent.face.track import Track
 from agent.face.tracker import LONGEST_GAP_S
+from agent.face.visitor import Visitor
 from agent.light_log import LightLog
 from drivers.door import Door, Edge, Fault, LightLimitError, Step
 from drivers.rig import Led
@@ -58,9 +59,7 @@ class Gate:
         self._now_s = -math.inf
         self._frame_s: dict[str, float] = {}
         self._broken: set[str] = set()
-        self._track: Track | None = None
-        self._first_sight_s = math.inf
-        self._obstacle = "no_face"
+        self._visitor = Visitor(door.rig, door.meter)
         self._asked: _Asked | None = None
         self._check: Check | None = None
         self._eyes: list[EyeSample] = []
@@ -74,7 +73,7 @@ class Gate:
             return "checking"
         if self._now_s < self._admission.cooldown_until_s:
             return "cooldown"
-        return "tracking" if self._track else "idle"
+        return "tracking" if self._visitor.track else "idle"
 
     @property
     def challenge_start_s(self) -> float | None:
@@ -92,7 +91,7 @@ class Gate:
     def abort(self, reason: str) -> list[Output]:
         """Lights off, evidence dropped; whoever asked gets `error`."""
         self._finish("error", reason)
-        self._track = None
+        self._visitor.track = None
         outputs, self._outputs = self._outputs, []
         return outputs
 
@@ -119,26 +118,16 @@ class Gate:
         return outputs
 
     def _on_face(self, sample: FaceSample | NoFace) -> None:
+        if isinstance(sample, FaceSample) or sample.reason != "no_face":
+            self._admission.saw_someone(sample.at_s)
         if isinstance(sample, NoFace):
-            self._obstacle = sample.reason
-            if sample.reason != "no_face":
-                self._admission.saw_someone(sample.at_s)
-            if self._track:
-                self._interrupt("face_lost" if sample.reason == "no_face" else sample.reason)
-                self._door.meter(None)
-            self._track, self._first_sight_s, self.evidence = None, math.inf, None
-            return
-        self._admission.saw_someone(sample.at_s)
-        self._first_sight_s = min(self._first_sight_s, sample.at_s)
-        lit = self._lit(sample)
-        if self._track is None or not self._track.continues(sample, lit=lit):
+            self._interrupt("face_lost" if sample.reason == "no_face" else sample.reason)
+            self._visitor.lose(sample)
+            self.evidence = None
+        elif not self._visitor.see(sample, lit=self._lit(sample), challenged=bool(self._check)):
             self._interrupt("face_lost")
-            if self._track is None or self._track.latest.track != sample.track:
-                self._door.meter(sample.box)
-            self._track = Track(sample)
-        self._track.add(sample, lit=lit)
-        if self._check and advice(sample.head, self._door.rig) == "back":
-            self._finish("inconclusive", "back")
+        elif advice(sample.head, self._door.rig) == "back":  # too near for the NIR
+            self._interrupt("back")
 
     def _lit(self, sample: FaceSample) -> bool:
         """Might a visible light of ours, as planned or as logged, have touched this frame?"""
@@ -161,7 +150,7 @@ class Gate:
         if refusal := self._refusal(request.mode, deadline_s):
             self._outputs.append(Verdict(request.id, request.mode, "error", refusal, self._now_s))
             return
-        since_s = min(self._first_sight_s, request.at_s)
+        since_s = min(self._visitor.first_sight_s, request.at_s)
         self._asked = _Asked(request.id, request.mode, "request", since_s, deadline_s)
         if not (asked and self._check):
             return
@@ -203,32 +192,25 @@ class Gate:
         elif self._check:
             self._review(self._check, asked)
         elif self._now_s >= asked.deadline_s:
-            self._finish("inconclusive", self._obstacle)
-        elif self._ready() and self._track:
-            self._begin(self._track, asked)
+            self._finish("inconclusive", self._visitor.obstacle)
+        elif track := self._visitor.ready(self._now_s):
+            self._begin(track, asked)
         else:
-            self._prompt("look" if self._obstacle in ("no_face", "lighting") else self._obstacle)
+            word = self._visitor.obstacle
+            self._prompt("look" if word in ("no_face", "lighting") else word)
 
     def _offer(self) -> None:
         """With `trigger: presence`, a steady face in position asks for itself."""
         now_s, mode = self._now_s, self._settings.modes[0]
         if self._settings.trigger != "presence" or not self._admission.may_start_unasked(now_s):
             return
-        if not self._track or now_s < self._track.since_s + STEADY_S:
-            return
-        if self._ready() and not self._refusal(mode, now_s + DEADLINE_S):
-            since_s = self._first_sight_s
+        track = self._visitor.ready(now_s)
+        steady = track and now_s >= track.since_s + STEADY_S
+        if steady and not self._refusal(mode, now_s + DEADLINE_S):
+            since_s = self._visitor.first_sight_s
             self._asked = _Asked(
                 secrets.token_hex(16), mode, "presence", since_s, now_s + DEADLINE_S
             )
-
-    def _ready(self) -> bool:
-        if self._track is None or self._now_s - self._track.latest.at_s > 2 * LONGEST_GAP_S:
-            return False
-        face = self._track.latest
-        hindrance = advice(face.head, self._door.rig) or (None if face.locked else "lighting")
-        self._obstacle = hindrance or self._obstacle
-        return hindrance is None
 
     def _begin(self, track: Track, asked: _Asked) -> None:
         door, settings = self._door, self._settings
@@ -238,7 +220,7 @@ class Gate:
         terms = Terms(door.rig, asked.mode, start_s, asked.deadline_s, next_flash_s, gesture)
         challenge = self._draw(terms)
         if challenge.done_s > asked.deadline_s - 2 * challenge.slot_s:  # they came too late
-            self._finish("inconclusive", self._obstacle)
+            self._finish("inconclusive", self._visitor.obstacle)
             return
         self._eyes = []
         self.evidence = Evidence(

@@ -34,7 +34,7 @@ class Doorway:
 
     def __init__(self, **check):
         self.lights, self.at_s, self.budget = self, 0.0, LightBudget()
-        self.steps, self.edges, self.outputs = [], [], []
+        self.steps, self.edges, self.outputs, self.metered = [], [], [], []
         self.answers, self.judged_tracks = {}, set()
         self.visitor, self.stalled = {}, set()
         cues = [replace(cue, judge=partial(self.judge, cue.name)) for cue in CUES]
@@ -51,7 +51,7 @@ class Doorway:
         return self.at_s
 
     def meter(self, box):
-        pass
+        self.metered.append(box)
 
     def next_flash_s(self):
         return self.budget.next_flash_s()
@@ -188,6 +188,14 @@ def test_someone_out_of_position_is_prompted_and_not_lit_until_they_move(visitor
     assert (door.prompts, door.edges) == ([word], [])
     door.visitor = {}
     assert door.wait(8).said == [("live", "ok")]
+
+
+def test_exposure_is_set_on_each_new_face_and_again_once_it_has_walked_up():
+    door = Doorway()
+    for visitor in ({"spacing_px": 50, "locked": False}, {"spacing_px": 50}, {}, {}, "no_face"):
+        door.visitor = visitor
+        door.wait(0.5)
+    assert [box is not None for box in door.metered] == [True, True, False]
 
 
 def test_an_empty_doorway_is_answered_by_the_deadline():

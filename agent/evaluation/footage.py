@@ -30,7 +30,8 @@ PORTRAIT_PX = 64  # the texture baselines' face size
 PORTRAITS = 5
 _SOURCES = (
     *("agent/challenge.py", "agent/evaluation/footage.py", "agent/evaluation/twins.py"),
-    *("agent/face/*.py", "drivers/sim/*.py", "drivers/video.py", "models/face.py"),
+    *(f"agent/face/{name}.py" for name in ("background", "head", "observer", "regions", "tracker")),
+    *("agent/face/sample.py", "drivers/sim/*.py", "drivers/video.py", "models/face.py"),
 )
 
 
