@@ -36,7 +36,7 @@ def eye_motion(evidence: Evidence) -> Finding | None:
 
 
 def _signs(evidence: Evidence, side: int) -> set[str]:
-    challenge, signs = evidence.challenge, set()
+    challenge, signs = evidence.challenge, set[str]()
     looks = [
         (sample.at_s, challenge.code[slot], *offset)
         for slot, sample in slot_samples(evidence, challenge.scored).items()

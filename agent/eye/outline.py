@@ -90,7 +90,7 @@ def trace(image: Pixels, guess: Pupil) -> Outline | None:
         return None
     size += (across**2 + down**2) / (4 * size)  # rays from off centre are shorter on average
     pupil = Pupil(guess.x + across * radius, guess.y + down * radius, size * guess.diameter)
-    visible = max(_RAYS - np.count_nonzero(halo[:, _RIM]), 0.7 * _RAYS)
+    visible = max(_RAYS - int(halo[:, _RIM].sum()), 0.7 * _RAYS)
     mottle = float(core[core.size * 3 // 5] - core[core.size // 10]) / step
     outside = rays[:, _RING].mean(axis=1).reshape(2, -1, 2).mean(axis=2)
     enclosure = (float(outside.max(axis=0).min()) - dark) / step

@@ -63,4 +63,4 @@ def read_image(path: Path) -> Pixels:
         raise InputError(f"{path}: its levels are {image.dtype}; save it with 8 or 16 bits")
     # A sensor of 10, 12 or 14 bits may fill only the low end of 16.
     bits = next(bits for bits in (8, 10, 12, 14, 16) if int(image.max()) < 2**bits)
-    return np.asarray(image >> (bits - 8), np.uint8)
+    return (image.astype(np.uint16) >> (bits - 8)).astype(np.uint8)

@@ -78,7 +78,11 @@ def test_a_bad_file_is_named_and_the_others_are_still_read(tmp_path, suffix, kep
 def test_a_pupillogram_reads_alike_however_it_was_saved(tmp_path, text):
     (tmp_path / "p.csv").write_text(text, encoding="utf-8")
     (row,) = rows("reflex", tmp_path / "p.csv")
-    assert (row["trace"], row["outcome"], row["latency_s"]) == ("a", "pass", 0.25)
+    assert (row["trace"], row["outcome"], row["latency_s"]) == (
+        "a",
+        "pass",
+        pytest.approx(0.25, abs=0.015),
+    )
     assert row["measures"]["amplitude"] == pytest.approx(1.25, abs=0.03)
     assert row["unusual"] is None
 

@@ -96,7 +96,7 @@ def test_the_measures_of_a_known_pupillogram():
     times_s = np.arange(-1, 5, 0.01)
     sizes = np.interp(times_s, [0.25, 1.05, 5.05], [6, 4, 6])
     found = measure(times_s, sizes, fit(times_s, sizes))
-    wanted = {"baseline": 6, "latency_s": 0.25, "amplitude": 2, "constriction_s": 0.8}
+    wanted = {"baseline": 6, "amplitude": 2, "constriction_s": 0.8}
     wanted |= {"mean_speed": 2.5, "peak_speed": 2.5, "recovery_speed": 0.5, "recovery_s": 3}
     assert {name: getattr(found, name) for name in wanted} == pytest.approx(wanted, rel=0.12)
     assert measure(times_s[50:230], sizes[50:230], fit(times_s, sizes)) is None

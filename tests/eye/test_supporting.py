@@ -1,4 +1,4 @@
-"""The supporting cues, on pixels: a living eye shows each sign, and a fake that lacks it does not."""
+"""The supporting cues, on pixels: a living eye shows each sign, and some fake lacks it."""
 
 from dataclasses import replace
 from functools import cache, partial
