@@ -114,7 +114,7 @@ class WiredDoor(Paced):
 
 
 def main(config, rig, first_orders):
-    logging.basicConfig(level=logging.INFO)
+    logging.basicConfig(level=logging.INFO, format="%(created)f %(message)s")
     sim, steps_s = SimDoor("nobody", 0, TINY if rig == "tiny" else Rig()), []
 
     def obey(verb, *words):

@@ -4,6 +4,7 @@ Each round, someone may come to the door and badge, and one fault strikes. Rende
 most visitors leave at once, and only those of every fourth round stay for their verdict.
 """
 
+import re
 import sqlite3
 import time
 from collections import Counter
@@ -29,7 +30,8 @@ class Soak(ExitStack):
         super().__init__()
         self.site, self.rng = site, Random(seed)
         self.visits = {}  # id: scene, time of asking, asker
-        self.opened = []  # rule, id, seconds since asking
+        self.opened = []  # rule, id, seconds since asking, Unix time
+        self._logs = []  # of the daemons that have ended
         self.recoveries_s = []
         self._listener = Listener(KEY, DOOR, time.time())
         self._lasting = []  # orders that outlive a restart
@@ -59,6 +61,11 @@ class Soak(ExitStack):
         eventually(lambda: self._serving() and self.site.health()["state"] == "idle")
         eventually(lambda: not self.door.lit(), timeout_s=2)
 
+    def decided_s(self, id):
+        """By the daemon's log, whose clock no fault steps."""
+        log = b"".join(self._logs + self.door.log).decode()
+        return float(re.search(rf"([\d.]+) check {id}: live", log)[1])
+
     def _length_s(self, fault, stays):
         if fault == "kill":
             return 0
@@ -78,15 +85,15 @@ class Soak(ExitStack):
         return id
 
     def _hear(self, message):
-        now_s = time.monotonic()
+        now_s, unix_s = time.monotonic(), time.time()
         for id, (_, asked_s, asker) in list(self.visits.items()):
             if id.encode() not in message.payload:
                 continue
             for _ in range(2):  # as if someone replayed each one
                 if (answer := asker.answer(message.payload, now_s)) and answer.result == "live":
-                    self.opened.append(("asker", id, now_s - asked_s))
-                if self._listener.accepts(message.payload, time.time()):
-                    self.opened.append(("listener", id, now_s - asked_s))
+                    self.opened.append(("asker", id, now_s - asked_s, unix_s))
+                if self._listener.accepts(message.payload, unix_s):
+                    self.opened.append(("listener", id, now_s - asked_s, unix_s))
 
     def _serving(self):
         """A fresh request is answered, and the cameras are well."""
@@ -109,6 +116,7 @@ class Soak(ExitStack):
                 assert b"Traceback" not in b"".join(self.door.log), self.door.log
                 time.sleep(RESTART_S)
                 assert not self.door.lit()
+                self._logs += self.door.log
                 self.door.__exit__()
                 self.door = Process(self.site, "reference", self._lasting)
             if time.monotonic() >= until_s:
@@ -167,8 +175,10 @@ def soak(site, rounds, seed):
     assert max(answers.values()) == 1
     assert all(run.visits[id][0] == "live" for id in passed)
     assert len({opening[:2] for opening in run.opened}) == len(run.opened)
-    # A listener's latest is a check of 10 s, 3 s of freshness and a `ts` in whole seconds.
-    assert all(after_s < {"asker": 12, "listener": 14}[rule] for rule, _, after_s in run.opened)
+    for rule, id, since_asking_s, unix_s in run.opened:
+        age_s = unix_s - run.decided_s(id)
+        print(rule, f"opened {since_asking_s:.1f} s after asking, {age_s:.2f} s after the verdict")
+        assert since_asking_s < 12 if rule == "asker" else age_s <= 3
     with closing(sqlite3.connect(site.folder / "state/audit.sqlite")) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     assert site.records()
@@ -195,7 +205,7 @@ def test_200_random_faults(site):
     run = soak(site, rounds, seed=2)
 
     endings = {one.id: one.result for one in site.decisions()}
-    opened = Counter(rule for rule, _, _ in run.opened)
+    opened = Counter(rule for rule, *_ in run.opened)
     print("\nfaults", Counter(fault for fault, _, _ in rounds))
     print(Counter((scene == "live", endings.get(id)) for id, (scene, _, _) in run.visits.items()))
     print("opened", opened, "slowest recoveries", sorted(run.recoveries_s)[-3:])
