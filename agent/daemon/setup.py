@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from agent.config.schema import Config
+from agent.config.trained import verify_trained_files
 from agent.mqtt.credentials import Login, read_key, read_login
 from drivers.errors import InputError
 from models.face import FaceModels
@@ -35,6 +36,7 @@ def read_setup(config: Config) -> Setup:
     key = attempt(lambda: read_key(config.mqtt.key_file))
     login = attempt(lambda: read_login(config.mqtt))
     models = attempt(lambda: FaceModels(config.models))
-    if not (key and login and models):
+    attempt(lambda: verify_trained_files(config.check))
+    if complaints or not (key and login and models):
         raise InputError("\n".join(complaints))
     return Setup(config, key, login, models)

@@ -107,7 +107,12 @@ def test_a_good_edit_applies_and_a_bad_one_changes_nothing(site, caplog):
         daemon.service.reload()
         eventually(lambda: site.health()["config"] != first)
         assert site.answer(site.request("full")) == "error/mode_denied"
-        for bad in ({"chek": {}}, {"door": "lab-1"}, {"mqtt": {"key_file": "absent"}}):
+        for bad in (
+            {"chek": {}},
+            {"door": "lab-1"},
+            {"mqtt": {"key_file": "absent"}},
+            {"check": {"pulse_parameters": "absent"}},
+        ):
             caplog.clear()
             site.edit(**bad)
             daemon.service.reload()
