@@ -14,7 +14,7 @@ import numpy as np
 from agent.eye import constriction
 from agent.eye.movement import BlinkCounter
 from agent.eye.pictures import measure_file, read_image
-from agent.eye.pupil import find
+from agent.eye.pupil import find_in_still
 from agent.eye.purkinje import mirrored
 from agent.eye.traces import Trace, read_traces
 from agent.eye.tracker import PupilTracker
@@ -28,11 +28,11 @@ def pupils_found(data: Path) -> dict[str, list[bool]]:
     left_out = sorted({row["person"] for row in rows})[1::2]
     found: dict[str, list[bool]] = {"tuned on": [], "left out": []}
     for row in rows:
-        outline = find(read_image(data / "pupils" / row["file"]))
+        pupil = find_in_still(read_image(data / "pupils" / row["file"]))
         found["left out" if row["person"] in left_out else "tuned on"].append(
-            outline is not None
-            and math.dist(outline.pupil[:2], (float(row["cx"]), float(row["cy"]))) <= 5
-            and abs(outline.pupil.diameter / float(row["diameter"]) - 1) <= 0.1
+            pupil is not None
+            and math.dist(pupil[:2], (float(row["cx"]), float(row["cy"]))) <= 5
+            and abs(pupil.diameter / float(row["diameter"]) - 1) <= 0.1
         )
     return found
 

@@ -7,9 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from agent.eye import iris, spots
+from agent.eye import spots
 from agent.eye.grain import Grain, grain
-from agent.eye.sample import Eye
+from agent.eye.pupil import find_in_still
+from agent.eye.sample import Eye, Pupil
 from agent.eye.tracker import PupilTracker
 from drivers.door import Frame, Pixels
 from drivers.errors import InputError
@@ -27,19 +28,25 @@ class Picture:
 
 
 def measure_file(path: Path) -> Iterator[Picture]:
-    still = path.suffix.lower() in IMAGE_SUFFIXES
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        image = read_image(path)
+        yield _measure(Frame("nir", image, 0.0, 0.0), find_in_still(image))
+        return
     tracker = PupilTracker()
-    for frame in [Frame("nir", read_image(path), 0.0, 0.0)] if still else read_video(path, "nir"):
+    for frame in read_video(path, "nir"):
         outline = tracker.update(frame)
-        if outline is None:
-            yield Picture(frame, None, None)
-            continue
-        image, pupil = frame.pixels, outline.pupil
-        iris_px = iris.diameter_px(image, pupil)
-        glints, glare = spots.glints(image, pupil, iris_px)
-        faint = spots.faint(image, pupil, glints, iris_px)
-        eye = Eye(pupil[:2], iris_px, pupil, glints, glare, faint=faint)
-        yield Picture(frame, eye, grain(image, pupil))
+        yield _measure(frame, outline.pupil if outline else None)
+
+
+def _measure(frame: Frame, pupil: Pupil | None) -> Picture:
+    if pupil is None:
+        return Picture(frame, None, None)
+    grained = grain(frame.pixels, pupil)
+    glints, glare = spots.glints(frame.pixels, pupil, grained.iris_px)
+    faint = spots.faint(frame.pixels, pupil, glints, grained.iris_px)
+    return Picture(
+        frame, Eye(pupil[:2], grained.iris_px, pupil, glints, glare, faint=faint), grained
+    )
 
 
 def read_image(path: Path) -> Pixels:

@@ -36,8 +36,7 @@ def find(
     image: Pixels, box: Box | None = None, sizes_px: tuple[float, float] | None = None
 ) -> Outline | None:
     """The pupil, or None if the eye is shut or absent. A box and diameters narrow the search."""
-    side = min(image.shape)
-    smallest, largest = sizes_px or (max(SMALLEST_PX, side / 20), side / 1.8)
+    smallest, largest = sizes_px or _usual_sizes_px(image)
     found = _outlines(image, box or (0, 0, image.shape[1], image.shape[0]), smallest, largest)
     best = max(filter(_is_pupil, found), key=_merit, default=None)
     if best is None or best.pupil.diameter < smallest / _PUPIL_OF_IRIS[1]:
@@ -54,10 +53,28 @@ def find(
     return max((inner for inner in found if _holds(best, inner)), key=_merit, default=best)
 
 
+def find_in_still(image: Pixels) -> Pupil | None:
+    """With no next frame to correct it, search three staggered sets of scales and pool them."""
+    smallest, largest = _usual_sizes_px(image)
+    searches = (find(image, None, (smallest * _SCALE_STEP ** (n / 3), largest)) for n in range(3))
+    found = [outline for outline in searches if outline]
+    if len(found) < 2:  # one alone may have met a dark place among the lashes
+        return None
+    best = max(found, key=lambda outline: _merit(outline) * outline.pupil.diameter).pupil
+    alike = [o.pupil for o in found if math.dist(o.pupil, best) < best.diameter / 4]
+    return Pupil(*np.mean(alike, axis=0).tolist())
+
+
 def follow(image: Pixels, last: Pupil) -> Outline | None:
     """The pupil that lies near `last`, if there is one."""
     outline = _settle(image, last)
     return outline if outline and _is_pupil(outline) else None
+
+
+def _usual_sizes_px(image: Pixels) -> tuple[float, float]:
+    """Of the pupil, in a picture of one eye."""
+    side = min(image.shape)
+    return max(SMALLEST_PX, side / 20), side / 1.8
 
 
 def _outlines(image: Pixels, box: Box, smallest: float, largest: float) -> list[Outline]:

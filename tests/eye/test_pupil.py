@@ -11,7 +11,7 @@ from agent.eye import spots
 from agent.eye.grain import grain
 from agent.eye.movement import BlinkCounter
 from agent.eye.pictures import read_image
-from agent.eye.pupil import find, follow
+from agent.eye.pupil import find, find_in_still, follow
 from agent.eye.sample import Pupil
 from agent.eye.tones import tones
 from agent.eye.tracker import PupilTracker
@@ -47,7 +47,7 @@ def test_three_real_blinks_are_counted_and_show_no_pupil(data):
         pupils += [outline.pupil] if outline else []
         if number in SHUT:
             assert outline is None
-            assert find(frame.pixels) is None  # nor as a still, with no past to go by
+            assert find_in_still(frame.pixels) is None  # nor as a still, with no past to go by
     assert blinks.count == 3
     assert len(pupils) > 230
     assert all(50 < pupil.diameter < 90 for pupil in pupils)
@@ -89,7 +89,7 @@ def test_two_glints_are_told_apart_even_when_they_run_together(apart_px):
 
 def test_blank_pictures_and_noise_hold_no_pupil():
     noise = np.random.default_rng(0).normal(100, 8, (240, 320)).astype(np.uint8)
-    assert [find(image) for image in (noise, noise * 0, noise * 0 + 255)] == [None] * 3
+    assert [find_in_still(image) for image in (noise, noise * 0, noise * 0 + 255)] == [None] * 3
 
 
 @settings(max_examples=100)
