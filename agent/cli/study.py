@@ -89,14 +89,15 @@ def train(
         raise InputError(f"{output}: its folder is missing")
     own = [case for path in manifests or () for case in manifest.read_manifest(path)]
     counts = {scene: n if seeds is None else seeds for scene, n in training.SCENES.items()}
-    chosen = own + manifest.twins_of(own, seed) + cases.simulated(counts, seed)
+    twins = [case for case in manifest.twins_of(own, seed) if case.kind != "twin_spotlight"]
+    chosen = own + twins + cases.simulated(counts, seed)
     source = f"{sum(counts.values())} simulated presentations from seed {seed}"
     trained = training.train(chosen, cache, source + f" and {len(own)} files" * bool(own))
     try:
         output.write_text(trained.model_dump_json(indent=2) + "\n", encoding="utf-8")
     except OSError as error:
         raise InputError(f"{output}: {error.strerror}") from error
-    out.print(f"Wrote {output}. Name it as check.pulse_parameters to use it.", soft_wrap=True)
+    out.print(f"Wrote {output}, from {trained.trained_on}.", soft_wrap=True)
 
 
 def _need_study_extra() -> None:

@@ -30,9 +30,9 @@ HEADROOM = 0.25  # above the best attack; the SVM's own margin is 1
 
 @dataclass(frozen=True, eq=False)
 class _Looks:
+    kind: str
     features: NDArray[np.float64]  # a row for each look
     undoubted: NDArray[np.bool_]  # the score alone stands between this look and a pass
-    lit: NDArray[np.bool_]  # a lamp's rhythm is a real one: telling it apart is the doubts' work
 
 
 def train(cases: list[Case], folder: Path, trained_on: str) -> PulseParameters:
@@ -45,7 +45,8 @@ def train(cases: list[Case], folder: Path, trained_on: str) -> PulseParameters:
             f"there are {len(living)} and {len(fakes)}"
         )
     positive = np.concatenate([s.features for s in living])
-    negative = np.concatenate([s.features[~s.lit] for s in fakes])
+    # A lamp's rhythm is a real one: telling it from a pulse is the doubts' work, not the SVM's.
+    negative = np.concatenate([s.features for s in fakes if "lamp" not in s.kind])
     rows = np.concatenate([positive, negative])
     scaler = StandardScaler().fit(rows)
     # Looks at one presentation are nearly copies, so each counts for little.
@@ -54,27 +55,28 @@ def train(cases: list[Case], folder: Path, trained_on: str) -> PulseParameters:
     weights = svm.coef_[0] / scaler.scale_
     bias = float(svm.intercept_[0] - weights @ scaler.mean_)
     # An attack gets every look, so it is its best one that the limit must clear.
-    open_scores = np.concatenate([s.features[s.undoubted] @ weights + bias for s in fakes])
+    best = [
+        [(s.features[s.undoubted] @ weights).max(initial=-np.inf) for s in side]
+        for side in (living, fakes)
+    ]
+    limit = max(0.0, max(best[1]) + bias) + HEADROOM
+    passing = sum(score + bias >= limit for score in best[0])
     return PulseParameters(
         format_version=1,
-        trained_on=trained_on,
+        trained_on=f"{trained_on}; {passing} of its {len(living)} living faces pass",
         weights={name: round(float(w), 4) for name, w in zip(FEATURES, weights, strict=True)},
         bias=round(bias, 4),
-        limit=round(float(open_scores.max(initial=0)) + HEADROOM, 4),
+        limit=round(float(limit), 4),
     )
 
 
 def _looks(measure: Callable[[Case], Footage], case: Case) -> _Looks:
     footage = measure(case)
     since_s = footage.challenge.start_s if footage.challenge else -math.inf
-    rows, undoubted, lit = [], [], []
+    rows, undoubted = [], []
     for _, window in looks(footage.samples, footage.challenge):
         if window.seconds >= SHORTEST_S and (cleaned := clean(window)):
             rhythm = find_rhythm(window, cleaned, since_s)
-            reasons = [doubt.reason for doubt in doubts(rhythm)]
             rows.append(list(features(window, rhythm).values()))
-            undoubted.append(not reasons)
-            lit.append("lamp" in case.kind and "lighting" in reasons)
-    return _Looks(
-        np.reshape(rows, (-1, len(FEATURES))), np.array(undoubted, bool), np.array(lit, bool)
-    )
+            undoubted.append(not any(doubts(rhythm)))
+    return _Looks(case.kind, np.reshape(rows, (-1, len(FEATURES))), np.array(undoubted, bool))

@@ -16,6 +16,7 @@ from agent.pulse.buffer import HZ, Complexes, Reals, Window
 
 FITTED = int(np.searchsorted(HZ, 4.0))  # bins; above them there is little but sensor noise
 POSE_COUPLING = 0.012  # the colour change to expect from a move of one eye spacing or one radian
+SHADING_COUPLING = 0.15  # and the change in brightness
 ROOM_COUPLING = 1.0  # and from the same change in the background
 MOST_BLUE = 0.7  # in the mix; blue is the noisiest channel and carries half the pulse
 SKIN_LEVELS = (8.0, 250.0)  # outside them a patch is black or burnt out
@@ -31,6 +32,7 @@ class Cleaned:
     trace: Reals  # the pooled signal, frame by frame
     raw: Complexes  # the pooled spectrum before anything was taken out
     shading: Complexes  # (skin patches, HZ): all three colours together
+    brightness: Complexes  # that pooled, less what motion and the room's brightness explain
     poses: Complexes
     room: Complexes | None  # None if no background could be seen
     mix: Reals  # of red, green and blue, which gave all these signals
@@ -63,16 +65,26 @@ def clean(window: Window) -> Cleaned | None:
     weights = _shares(usable / (_power(patches) + _TINY))
     own_noise = _power(patches - weights @ patches) / (1 - weights).clip(0.1)
     weights = _shares(usable / (own_noise + _TINY))
+    grey = colours.mean(axis=1)
     return Cleaned(
         patches=patches,
         weights=weights,
         trace=traces[:, SKIN] @ weights - cause_traces @ (weights @ effects),
         raw=weights @ spectra[SKIN],
-        shading=colours[SKIN].mean(axis=1),
+        shading=grey[SKIN],
+        brightness=_brightness(grey, weights, poses, room_weights, window.seconds),
         poses=poses,
         room=room if window.clear.any() else None,
         mix=mix,
     )
+
+
+def _brightness(
+    grey: Complexes, weights: Reals, poses: Complexes, room_weights: Reals, seconds: float
+) -> Complexes:
+    face = weights @ grey[SKIN]
+    causes = np.vstack([poses * SHADING_COUPLING, room_weights @ grey[BACKGROUND] * ROOM_COUPLING])
+    return np.asarray(face - _ridge(causes, face[None], seconds)[0] @ causes)
 
 
 def _colour_mix(colours: Complexes, usable: NDArray[np.bool_]) -> Reals:

@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from agent.pulse.rhythm import Rhythm, Share
 
-LEAST_PROMINENCE = 12.0  # noise alone gives its best rate about 4, and 12 once in a thousand
+LEAST_PROMINENCE = 12.0  # at any one look, the best rate in noise alone has about 4
 KEPT = (0.6, 1.6)  # a pulse is much the same with and without the cleaning
 MOST_IN_ROOM = 0.33  # noise included; a room lamp gives the background a third or more
 SURELY_IN_ROOM = 0.12  # enough where it stands three times above its noise
 MOST_IN_EYES = 0.55  # nearer a lamp's 1 than a pulse's 0
+EYE_SIGMAS = 2.5  # fewer, and the eyes' own noise refuses the living
 MOST_AMPLITUDE = 0.004  # over twice that of the strongest real pulse that we have
 LEAST_SHADING = 0.5  # blood darkens all three colours; real pulses give 1.1 and more
 MOST_MOVEMENT = 30.0  # over the amplitude; a heartbeat's own nod gives under 10
-LEAST_IN_ZONE = 0.3
+LEAST_IN_ZONE = 0.3  # of the pooled amplitude, as are the last two
 ZONE_SIGMAS = 1.5
 LEAST_IN_CHALLENGE = 0.75
 LEAST_AT_END = 0.5
@@ -48,10 +49,10 @@ def _light(rhythm: Rhythm) -> Iterator[Doubt]:
     room, eyes = rhythm.room, rhythm.eyes
     if room and abs(room.value) > max(SURELY_IN_ROOM, 3 * room.noise):
         yield Doubt("lighting", f"the background shows {abs(room.value):.0%} of the rhythm")
-    lamp_ruled_out = room and abs(room.value) + room.noise < MOST_IN_ROOM
+    lamp_ruled_out = room and max(room.value, 0) + room.noise < MOST_IN_ROOM
     if not (lamp_ruled_out or max(eyes.value, 0) + 2 * eyes.noise < MOST_IN_EYES):
         yield Doubt("lighting", "the background is too unsteady, dark or bright to rule out a lamp")
-    if eyes.value > max(MOST_IN_EYES, eyes.noise):
+    if eyes.value > max(MOST_IN_EYES, EYE_SIGMAS * eyes.noise):
         yield Doubt("lighting", "the eyes show the rhythm too, as under a lamp")
     if rhythm.amplitude > MOST_AMPLITUDE or rhythm.shading < LEAST_SHADING:
         yield Doubt("lighting", "the rhythm is too strong, or the wrong colour, for blood")

@@ -7,13 +7,8 @@ from agent.pulse.cfrppg import correspondence
 from agent.pulse.rhythm import Rhythm
 
 FEATURES = (
-    "sharpness",
-    "height",
-    "coherence",
-    "prominence",
-    "significance",
-    "harmonic",
-    "agreement",
+    *("sharpness", "height"),
+    *("coherence", "significance", "harmonic", "agreement", "brightness"),
 )
 
 
@@ -25,9 +20,9 @@ def features(window: Window, rhythm: Rhythm) -> dict[str, float]:
         float(response.sharpness.mean()),
         math.log(max(float(response.height.mean()), 1e-3)),
         math.log1p(rhythm.coherence),
-        math.log1p(rhythm.prominence),
         freedom * math.log1p(rhythm.prominence / freedom),
         math.log1p(rhythm.harmonic),
         rhythm.agreement,
+        min(max(rhythm.brightness.value / (rhythm.brightness.noise + 1e-9), -3), 6),
     )
     return dict(zip(FEATURES, values, strict=True))

@@ -55,6 +55,7 @@ class Rhythm:
     movement: float  # of the head at this rate, in eye spacings or radians
     shading: float  # the patches' change in brightness at this rate, over the amplitude
     zones: dict[str, Share]
+    brightness: Share  # blood darkens the skin as it colours it; colour noise does not
     room: Share | None
     eyes: Share
     since: Share  # the part of the window after a given time, in any phase
@@ -115,6 +116,7 @@ def find_rhythm(window: Window, cleaned: Cleaned, since_s: float) -> Rhythm:
             name: share(zone, face, zone - rest)
             for name, zone, rest in zip(ZONES, zones, rests, strict=True)
         },
+        brightness=share(cleaned.brightness, face, cleaned.brightness),
         room=None if cleaned.room is None else share(cleaned.room, cleaned.raw, cleaned.room),
         eyes=Share(*eyes_share(window, cleaned, hz)),
         since=stretch(since_s),
