@@ -28,6 +28,8 @@ def coloured(word: str) -> Text:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Table:
     built = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, collapse_padding=True)
+    for column in built.columns:
+        column.overflow = "fold"
     for row in rows:
         built.add_row(*(Text(plain(cell)) if isinstance(cell, str) else cell for cell in row))
     return built
@@ -51,7 +53,7 @@ def fleet_table(doors: Sequence[Sighting], now_s: float, most_rows: int | None =
     built.caption = caption + (f"; {hidden} not shown" if hidden else "")
     if most_rows:
         for column in built.columns:
-            column.no_wrap = True
+            column.no_wrap, column.overflow = True, "ellipsis"
     return built
 
 

@@ -1,8 +1,9 @@
 """Twins of a real clip: its head motion, background and noise, without its pulse.
 
-The first frame's face is pasted along the head's path. On it goes the clip's own frame-to-frame
-noise, sensor and codec alike, with its sign flipped in a chequerboard. That keeps the noise's
-power and cancels a pulse, which is smooth across the face.
+The first frame's face is pasted along the head's path, but only its colours, blurred over a few
+pixels. The fine detail stays the clip's own, and with it sensor noise and compression. The blurred
+part's change from each frame to the next is put back with a random sign, which keeps the power of
+its noise and destroys any rhythm.
 """
 
 import math
@@ -24,9 +25,8 @@ _RATE_HZ = (1.0, 1.6)
 _LAMP_DEPTH = (0.003, 0.01)  # of the green level
 _LAMP_COLOURS = ((0.0, 1.0, 0.0), (0.43, 1.0, 0.69))  # green, and a pulse's own colour
 _SHAKE = (0.005, 0.03)  # of the face's width
-_CHEQUERS = 24  # across the face
-_NOISE_MEMORY_S = 0.7
-_LARGEST_NOISE = 6.0  # grey levels; more is the face changing shape
+_BLUR = 0.02  # of the face's width; far below the size of a patch of skin
+_LARGEST_NOISE = 3.0  # grey levels; more is the face changing shape
 _MARGIN = 0.12  # of the face's width
 
 Floats = NDArray[np.float32]
@@ -40,32 +40,33 @@ class _FrozenFace:
         self._size = int(far[0] - corner[0]), int(far[1] - corner[1])
         self._marks = np.column_stack([landmarks - corner, np.ones(len(landmarks))])
         self._face = self._cut_out(pixels, np.column_stack([np.eye(2), corner]))
-        self._usual = self._face.copy()
+        self._drift = np.zeros_like(self._face)
         hull = np.zeros(self._size[::-1], np.float32)
         outline = cv2.convexHull(np.asarray(landmarks - corner, np.int32))
         cv2.fillConvexPoly(hull, outline, (1.0,))
         self._cover = (cv2.GaussianBlur(hull, (0, 0), 0.03 * self.width) * 4).clip(0, 1)
-        squares = np.indices(hull.shape) // max(2, round(self.width / _CHEQUERS))
-        self._signs = (squares.sum(axis=0) % 2 * 2 - 1).astype(np.float32)[..., None]
 
-    def paste(self, pixels: Pixels, landmarks: Landmarks, step_s: float) -> tuple[Floats, Floats]:
+    def paste(self, pixels: Pixels, landmarks: Landmarks, sign: float) -> tuple[Floats, Floats]:
         """The frame with the frozen face on it, and where that face lies."""
         move = np.linalg.lstsq(self._marks, landmarks, rcond=None)[0].T
-        noise = self._cut_out(pixels, move) - self._usual
-        self._usual += noise * np.float32(-math.expm1(-step_s / _NOISE_MEMORY_S))
-        noise = noise.clip(-_LARGEST_NOISE, _LARGEST_NOISE) * self._signs
+        gap = self._cut_out(pixels, move) - self._face
+        drift = np.asarray(cv2.GaussianBlur(gap, (0, 0), _BLUR * self.width), np.float32)
+        noise = (drift - self._drift).clip(-_LARGEST_NOISE, _LARGEST_NOISE) * sign / math.sqrt(2)
+        self._drift = drift
         size = pixels.shape[1], pixels.shape[0]
-        grain = cv2.warpAffine(noise, move, size, flags=cv2.INTER_NEAREST)
-        face = cv2.add(cv2.warpAffine(self._face, move, size), grain)
-        cover = np.asarray(cv2.warpAffine(self._cover, move, size), np.float32)
-        pasted = cv2.blendLinear(face, pixels.astype(np.float32), cover, 1 - cover)
-        return np.asarray(pasted, np.float32), cover
+        change = cv2.warpAffine((noise - drift) * self._cover[..., None], move, size)
+        cover = cv2.warpAffine(self._cover, move, size)
+        return np.asarray(pixels + change, np.float32), np.asarray(cover, np.float32)
 
     def _cut_out(self, pixels: Pixels, move: NDArray[np.floating]) -> Floats:
-        """Nearest pixels, since interpolation would smooth the noise."""
-        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-        cut = cv2.warpAffine(pixels, move, self._size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        return cut.astype(np.float32)
+        cut = cv2.warpAffine(
+            pixels.astype(np.float32),
+            move,
+            self._size,
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        return np.asarray(cut, np.float32)
 
 
 def twin(frames: Iterable[Frame], kind: str, seed: int, models: FaceModels) -> Iterator[Frame]:
@@ -74,24 +75,25 @@ def twin(frames: Iterable[Frame], kind: str, seed: int, models: FaceModels) -> I
     hz, phase = rng.uniform(*_RATE_HZ), rng.uniform(0, math.tau)
     lamp = rng.uniform(*_LAMP_DEPTH) * np.array(_LAMP_COLOURS[rng.integers(len(_LAMP_COLOURS))])
     shake, heading = rng.uniform(*_SHAKE), rng.uniform(0, math.tau)
-    tracker, frozen, last_s = Tracker(models), None, 0.0
+    tracker, frozen, dither = Tracker(models), None, None
     for frame in frames:
         face = tracker.follow(frame)
         if face is None:
             yield replace(frame, pixels=np.zeros_like(frame.pixels))
             continue
-        frozen = frozen or _FrozenFace(frame.pixels, face.landmarks)
-        picture, cover = frozen.paste(frame.pixels, face.landmarks, frame.at_s - last_s)
-        last_s, beat = frame.at_s, math.sin(math.tau * hz * frame.at_s + phase)
+        if frozen is None or dither is None:
+            frozen = _FrozenFace(frame.pixels, face.landmarks)
+            # Whole grey levels would swallow changes this faint. A fixed pattern adds no noise.
+            dither = rng.random(frame.pixels.shape, np.float32) - np.float32(0.5)
+        picture, cover = frozen.paste(frame.pixels, face.landmarks, float(rng.choice((-1, 1))))
+        beat = math.sin(math.tau * hz * frame.at_s + phase)
         if kind == "twin_shaken":
             picture = _shaken(picture, beat * shake, heading, frozen.width)
         elif kind != "twin_plain":
             change = cv2.transform(picture, np.diag(lamp * beat))
             picture += change if kind == "twin_lamp" else change * cover[..., None]
-            # Whole grey levels would swallow so faint a lamp.
-            picture += rng.random(picture.shape, np.float32) - np.float32(0.5)
         yield replace(
-            frame, pixels=np.asarray(cv2.convertScaleAbs(cv2.max(picture, 0.0)), np.uint8)
+            frame, pixels=np.asarray(cv2.convertScaleAbs(np.maximum(picture + dither, 0)), np.uint8)
         )
 
 

@@ -6,7 +6,7 @@ These limits come from physics and are not trained, so no training set can lift 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agent.pulse.rhythm import Rhythm, Share
+from agent.pulse.rhythm import Rhythm
 
 LEAST_PROMINENCE = 12.0  # at any one look, the best rate in noise alone has about 4
 KEPT = (0.6, 1.6)  # a pulse is much the same with and without the cleaning
@@ -17,10 +17,10 @@ EYE_SIGMAS = 2.5  # fewer, and the eyes' own noise refuses the living
 MOST_AMPLITUDE = 0.004  # over twice that of the strongest real pulse that we have
 LEAST_SHADING = 0.5  # blood darkens all three colours; real pulses give 1.1 and more
 MOST_MOVEMENT = 30.0  # over the amplitude; a heartbeat's own nod gives under 10
-LEAST_IN_ZONE = 0.3  # of the pooled amplitude, as are the last two
-ZONE_SIGMAS = 1.5
-LEAST_IN_CHALLENGE = 0.75
-LEAST_AT_END = 0.5
+LEAST_IN_ZONE = 0.3  # of the stronger zone's amplitude
+ZONE_SIGMAS = 2.0
+LEAST_IN_CHALLENGE = 0.75  # of the whole window's amplitude
+LEAST_AT_END = 0.5  # the same, for its last seconds, which are noisier
 
 
 class Doubt(NamedTuple):
@@ -35,8 +35,11 @@ def doubts(rhythm: Rhythm) -> Iterator[Doubt]:
     if not KEPT[0] < rhythm.kept < KEPT[1]:
         yield Doubt("motion", "movement or light explains much of the rhythm")
     # A beard, a fringe or a covered mouth may hide the other zones.
-    shows = {name for name, zone in rhythm.zones.items() if _shows(zone)}
-    if not ({"left cheek", "right cheek"} & shows and {"forehead", "nose"} & shows):
+    cheek, middle = (
+        _clearest(rhythm, "left cheek", "right cheek"),
+        _clearest(rhythm, "forehead", "nose"),
+    )
+    if min(cheek, middle) < LEAST_IN_ZONE * max(cheek, middle, 1):
         yield Doubt("face_covered", "a pulse must show on a cheek, and on the nose or forehead")
     if rhythm.since.value < LEAST_IN_CHALLENGE or rhythm.last.value < LEAST_AT_END:
         yield Doubt("weak_signal", "the rhythm did not last through the challenge")
@@ -58,5 +61,6 @@ def _light(rhythm: Rhythm) -> Iterator[Doubt]:
         yield Doubt("lighting", "the rhythm is too strong, or the wrong colour, for blood")
 
 
-def _shows(zone: Share) -> bool:
-    return zone.value > max(LEAST_IN_ZONE, ZONE_SIGMAS * zone.noise)
+def _clearest(rhythm: Rhythm, *names: str) -> float:
+    zones = (rhythm.zones[name] for name in names)
+    return max(zone.value if zone.value > ZONE_SIGMAS * zone.noise else 0 for zone in zones)
