@@ -4,6 +4,7 @@ import select
 import statistics
 import time
 from collections import Counter
+from functools import partial
 from itertools import pairwise
 
 import pytest
@@ -98,15 +99,16 @@ def test_the_daemon_is_ready_within_3_s(site):
 
 
 class Timed(Paced):
-    """Knows when it handed over the last event before the lights were cancelled."""
+    """Notes when it handed over the event on which the verdict cancelled the lights."""
 
-    handed_s = 0.0
+    def __init__(self, door, deciding_s):
+        super().__init__(door)
+        self._handed_s, cancel = 0.0, door.lights.cancel
+        door.lights.cancel = lambda: (deciding_s.append(self._handed_s), cancel())
 
     def read(self, timeout_s):
-        lit = self.lights.lit
         event = super().read(timeout_s)
-        if lit:
-            Timed.handed_s = time.monotonic()
+        self._handed_s = time.monotonic()
         return event
 
 
@@ -115,8 +117,10 @@ class Timed(Paced):
 def test_a_decision_is_with_its_subscriber_within_50_ms_of_its_last_frame(site):
     spans_ms = []
     for seed in range(10):
-        with running(site, "live", rig=Rig(), seed=seed, pace=Timed):
+        deciding_s = []
+        timed = partial(Timed, deciding_s=deciding_s)
+        with running(site, "live", rig=Rig(), seed=seed, pace=timed):
             site.answer(site.request())
-        spans_ms.append(1000 * (site.last_s[f"livegate/{DOOR}/decision"] - Timed.handed_s))
+        spans_ms.append(1000 * (site.last_s[f"livegate/{DOOR}/decision"] - deciding_s[0]))
     print(f"\nmedian {statistics.median(spans_ms):.1f} ms, at most {max(spans_ms):.1f} ms")
     assert 0 < min(spans_ms) <= max(spans_ms) < 50
