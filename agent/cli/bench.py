@@ -43,7 +43,7 @@ def bench(
 
     door = load(config) if config else Config(door="sim-bench")
     models = FaceModels(door.models)
-    with open(os.memfd_create("frames"), "wb") as store:  # in memory, to spare a Pi's card
+    with os.fdopen(os.memfd_create("frames"), "wb") as store:  # in memory, to spare a Pi's card
         with err.status("Rendering"):
             reels = render(store, door.rig(), door.check, models)
         path = f"/proc/{os.getpid()}/fd/{store.fileno()}"

@@ -13,8 +13,8 @@ from agent.evidence import Evidence
 REACTION_S = 0.15  # nobody answers sooner
 REST_S = 0.6  # before the prompt
 USUAL_S = 3.0  # the face's usual look is its median over this long
-# Changes relative to the usual look; talking and the mesh's jitter stay under half of each.
-LEAST_CHANGE = {"blink": 0.35, "smile": 0.08}
+# Changes relative to the usual look. In a real blink the mesh's lids close by only 0.4.
+LEAST_CHANGE = {"blink": 0.25, "smile": 0.08}
 
 
 def gesture(evidence: Evidence) -> Finding | None:

@@ -22,7 +22,7 @@ class Head:
     eyes: tuple[Point, Point]  # midway between each eye's corners; the picture's left first
     nose: Point
     mouth: Point
-    lids: tuple[float, float]  # each eye's height over its width: about 0.3 open, under 0.15 shut
+    lids: tuple[float, float]  # each eye's height over its width: about 0.35 open, 0.2 shut
     smile: float  # the mouth's width over the eyes' spacing
 
     @property

@@ -8,7 +8,7 @@ flash, but not the glint code: the eye camera cannot be a USB one.
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -133,7 +133,7 @@ class UsbCamera:
             self._capture.set(cv2.CAP_PROP_EXPOSURE, round(setting.exposure_s / _EXPOSURE_UNIT_S))
 
 
-def read_webcam(device: str, backend: Backend = _OPENCV) -> Iterator[Frame]:
+def read_webcam(device: str, backend: Backend = _OPENCV) -> Generator[Frame, None, None]:
     """Endless frames from "0" or "/dev/video0", timed from zero like a video file's.
 
     Exposure is first locked on the middle of the picture, where the camera allows it.
