@@ -77,6 +77,10 @@ evaluate-no-flash: install
 	@mkdir -p build
 	$(BIN)/livegate evaluate --report build/no-flash.html --series 4 --mode no_flash
 
+evaluate-eye: install
+	$(BIN)/python -m benchmarks.eye $(DATA)/eye
+	$(BIN)/python -m benchmarks.eye_prints $(DATA)/eye
+
 bench: install
 	$(BIN)/livegate bench
 

@@ -12,9 +12,13 @@ def livegate(*arguments, first="pass"):
 
 
 def test_a_real_face_ends_in_a_verified_live_with_every_optional_setting_left_out(data):
-    done = livegate("demo", "--face", data / "face/live_p44.mp4", "--json")
-    assert done.returncode == 0, done.stderr
-    (decision,) = map(json.loads, done.stdout.splitlines())
+    # The daemon's challenge cannot be seeded, so the visitor may try again, as at a door.
+    for _ in range(3):
+        done = livegate("demo", "--face", data / "face/live_p44.mp4", "--json")
+        assert done.returncode == 0, done.stderr
+        (decision,) = map(json.loads, done.stdout.splitlines())
+        if decision["result"] != "inconclusive":
+            break
     assert list(decision) == ["v", "id", "ts", "result", "reason", "mode", "mac"]
     assert decision["result"] == "live"
 
