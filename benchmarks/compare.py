@@ -27,6 +27,7 @@ from sklearn.metrics import roc_auc_score
 from agent.bench.measure import memory_mb
 from agent.challenge import DEADLINE_S, LOOK_EVERY_S
 from agent.cli.output import err, out
+from agent.evaluation.trials import LOWEST_MARGIN
 from agent.evaluation.twins import KINDS, twin
 from agent.eye import pupil
 from agent.eye.outline import Outline
@@ -142,11 +143,9 @@ def pulses(peer: Peer, data: Path, scratch: Path) -> Iterator[Row]:
             real = _first_seconds(data / "face" / clip)
             frames = list(real if kind == "live" else twin(real, kind, seed, models))
             began_s = time.process_time()
-            finding = answer(list(map(FaceObserver(models).measure, frames)), parameters).finding
+            own = answer(list(map(FaceObserver(models).measure, frames)), parameters)
             ours_ms.append(_ms_each(began_s, len(frames)))
-            # A look that the cue refuses for its light or motion ranks below every pass.
-            passed = finding.outcome == "pass"
-            ours[kind].append(((finding.score or 0) - 1000 * (not passed), passed))
+            ours[kind].append((max(own.margin, LOWEST_MARGIN), own.finding.outcome == "pass"))
             times_s = [frame.at_s for frame in frames]
             np.savez(scratch / "clip.npz", frames=[f.pixels for f in frames], times_s=times_s)
             print(scratch / "clip.npz", file=process.stdin, flush=True)

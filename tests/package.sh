@@ -10,7 +10,7 @@ trap 'rm -rf "$scratch"' EXIT
 "${PYTHON:-python3}" -m pip wheel --quiet --no-deps --wheel-dir "$scratch" "git+file://$checkout"
 "${PYTHON:-python3}" -m venv "$scratch/venv"
 cd "$scratch"
-for source in "$(echo "$scratch"/livegate-*.whl)[demo]" "livegate[demo] @ git+file://$checkout"; do
+for source in "$(echo "$scratch"/livegate-*.whl)[demo]" "livegate[demo] @ git+file://localhost$checkout"; do
     venv/bin/pip install --quiet "$source"
     venv/bin/livegate demo --scene live --scene print
     venv/bin/pip uninstall --quiet --yes livegate
