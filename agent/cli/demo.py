@@ -20,7 +20,7 @@ def demo(
     face: Annotated[
         Path | None, typer.Option(help="A video of a real face, for the colour camera.")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Draws the visitors and the room.")] = 2,
+    seed: Annotated[int, typer.Option(min=0, help="Draws the visitors and the room.")] = 3,
     as_json: Json = False,
 ) -> None:
     """Walk a person and some fakes past a simulated door, over a real broker connection."""

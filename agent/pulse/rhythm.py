@@ -43,6 +43,7 @@ class Share:
 @dataclass(frozen=True)
 class Rhythm:
     hz: float
+    beats: float  # in the window
     amplitude: float  # as a share of the grey level
     ceiling: float  # the most that a pulse of any rate can have, noise allowed for, uncleaned
     lone_peak: float  # the highest peak of any one zone, over that zone's median power
@@ -101,6 +102,7 @@ def find_rhythm(window: Window, cleaned: Cleaned, since_s: float) -> Rhythm:
     elapsed_s = np.cumsum(window.weights_s)
     return Rhythm(
         hz=hz,
+        beats=hz * window.seconds,
         amplitude=amplitude,
         ceiling=float((np.abs(cleaned.raw) + np.sqrt(own_noise))[HEART].max()),
         lone_peak=float((zone_power.max(axis=1) / np.median(zone_power, axis=1)).max()),

@@ -68,6 +68,11 @@ def test_a_pulse_from_before_the_challenge_does_not_count():
     assert judged(film(seconds(10)), challenge).finding.outcome == "pass"
 
 
+def test_two_slow_swells_are_not_yet_a_pulse():
+    assert judged(film(seconds(4), bpm=45)).finding.outcome == "unknown"
+    assert judged(film(seconds(4), bpm=90)).finding.outcome == "pass"
+
+
 def test_the_flash_is_cut_out():
     challenge = Challenge(0.5, 0.033, (0,) * 290, 9, flash=(2.0, 2.6))
 
