@@ -66,4 +66,5 @@ def _show(showing: "Showing") -> None:
         " =>",
         coloured(decision.result),
         f"({decision.reason}) in {showing.seconds:.1f} s. Verified; the door {door}.",
+        soft_wrap=True,
     )

@@ -1,5 +1,6 @@
 """A CSV list of the user's own clips and recordings."""
 
+import re
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -30,7 +31,7 @@ def read_manifest(path: Path) -> list[Case]:
             raise InputError(f"{where}: {row['file']} is listed twice")
         if len(cases) == MOST_FILES:
             raise InputError(f"{path}: more than {MOST_FILES} files")
-        label = "_".join(row["label"].lower().replace("-", " ").split())
+        label = "_".join(re.findall(r"\w+", row["label"].lower()))
         if label in twins.KINDS:
             raise InputError(f"{where}: the label {label} is kept for the twins that we build")
         cases[file] = Case(

@@ -35,7 +35,7 @@ class Section:
 def prepare(path: Path) -> None:
     """Refuse now, before any long work, if the page could not be made."""
     if find_spec("matplotlib") is None:
-        raise InputError("reports need matplotlib: pip install 'livegate[study]'")
+        raise InputError("reports need matplotlib: pip install '.[study]'")
     # Also keeps a slip such as `--report clip.mp4` from destroying an input.
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
         raise InputError(f"{path}: a report is a file whose name ends in .html")
