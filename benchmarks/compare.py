@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import cv2
 import numpy as np
@@ -191,7 +191,7 @@ def _ms_each(began_s: float, count: int) -> float:
 def main(
     data: Annotated[Path, typer.Argument(exists=True, help="The tests' real recordings.")],
     environments: Path = Path("build/peers"),
-    only: Annotated[str | None, typer.Option(help=f"One of {', '.join(REQUIREMENTS)}.")] = None,
+    only: Literal["facemesh", "pupil", "open_rppg"] | None = None,
 ) -> None:
     table = Table("", "livegate", "peer", "target")
     with tempfile.TemporaryDirectory() as scratch:

@@ -10,6 +10,7 @@ from agent.pulse.rhythm import Rhythm
 
 LEAST_PROMINENCE = 12.0  # at any one look, the best rate in noise alone has about 4
 LEAST_BEATS = 3.5  # in fewer, slow drift can pass for a slow heart
+LEAST_BEATS_IN_CHALLENGE = 2.5  # putting on a mask leaves a jolt that dies away within fewer
 KEPT = (0.6, 1.6)  # a pulse is much the same with and without the cleaning
 MOST_IN_ROOM = 0.33  # noise included; a room lamp gives the background a third or more
 SURELY_IN_ROOM = 0.12  # enough where it stands three times above its noise
@@ -44,8 +45,8 @@ def doubts(rhythm: Rhythm) -> Iterator[Doubt]:
         yield Doubt("face_covered", "a pulse must show on a cheek, and on the nose or forehead")
     if rhythm.since.value < LEAST_IN_CHALLENGE or rhythm.last.value < LEAST_AT_END:
         yield Doubt("weak_signal", "the rhythm did not last through the challenge")
-    if rhythm.beats < LEAST_BEATS:
-        yield Doubt("weak_signal", f"the rhythm was seen for under {LEAST_BEATS} beats")
+    if rhythm.beats < LEAST_BEATS or rhythm.beats_since < LEAST_BEATS_IN_CHALLENGE:
+        yield Doubt("weak_signal", "the rhythm was seen for too few beats")
     if rhythm.prominence < LEAST_PROMINENCE:
         stands = f"{rhythm.prominence:.0f} times above the noise, and needs {LEAST_PROMINENCE:.0f}"
         yield Doubt("weak_signal", f"the rhythm stands {stands}")

@@ -44,6 +44,7 @@ class Share:
 class Rhythm:
     hz: float
     beats: float  # in the window
+    beats_since: float  # in its part after a given time
     amplitude: float  # as a share of the grey level
     ceiling: float  # the most that a pulse of any rate can have, noise allowed for, uncleaned
     lone_peak: float  # the highest peak of any one zone, over that zone's median power
@@ -59,7 +60,7 @@ class Rhythm:
     brightness: Share  # blood darkens the skin as it colours it; colour noise does not
     room: Share | None
     eyes: Share
-    since: Share  # the part of the window after a given time, in any phase
+    since: Share  # that part of the window, in any phase
     last: Share  # its last seconds, in any phase
 
 
@@ -103,6 +104,7 @@ def find_rhythm(window: Window, cleaned: Cleaned, since_s: float) -> Rhythm:
     return Rhythm(
         hz=hz,
         beats=hz * window.seconds,
+        beats_since=hz * float(window.weights_s @ (window.times_s >= since_s)),
         amplitude=amplitude,
         ceiling=float((np.abs(cleaned.raw) + np.sqrt(own_noise))[HEART].max()),
         lone_peak=float((zone_power.max(axis=1) / np.median(zone_power, axis=1)).max()),

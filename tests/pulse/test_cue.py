@@ -73,6 +73,12 @@ def test_two_slow_swells_are_not_yet_a_pulse():
     assert judged(film(seconds(4), bpm=90)).finding.outcome == "pass"
 
 
+def test_the_challenge_must_hold_beats_of_its_own():
+    challenge = Challenge(6.0, 0.033, (0,) * 290, 9)
+    assert judged(film(seconds(8.8), bpm=46), challenge).finding.outcome == "unknown"
+    assert judged(film(seconds(10), bpm=46), challenge).finding.outcome == "pass"
+
+
 def test_the_flash_is_cut_out():
     challenge = Challenge(0.5, 0.033, (0,) * 290, 9, flash=(2.0, 2.6))
 
