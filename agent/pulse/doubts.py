@@ -13,7 +13,7 @@ LEAST_BEATS = 3.5  # in fewer, slow drift can pass for a slow heart
 LEAST_BEATS_IN_CHALLENGE = 2.5  # putting on a mask leaves a jolt that dies away within fewer
 KEPT = (0.6, 1.6)  # a pulse is much the same with and without the cleaning
 MOST_IN_ROOM = 0.33  # noise included; a room lamp gives the background a third or more
-SURELY_IN_ROOM = 0.12  # enough where it stands three times above its noise
+SURELY_IN_ROOM, ROOM_SIGMAS = 0.12, 2.5  # enough, where it stands this far above its noise
 MOST_IN_EYES = 0.55  # nearer a lamp's 1 than a pulse's 0
 EYE_SIGMAS = 2.5  # fewer, and the eyes' own noise refuses the living
 MOST_AMPLITUDE = 0.004  # over twice that of the strongest real pulse that we have
@@ -54,7 +54,7 @@ def doubts(rhythm: Rhythm) -> Iterator[Doubt]:
 
 def _light(rhythm: Rhythm) -> Iterator[Doubt]:
     room, eyes = rhythm.room, rhythm.eyes
-    if room and abs(room.value) > max(SURELY_IN_ROOM, 3 * room.noise):
+    if room and abs(room.value) > max(SURELY_IN_ROOM, ROOM_SIGMAS * room.noise):
         yield Doubt("lighting", f"the background shows {abs(room.value):.0%} of the rhythm")
     lamp_ruled_out = room and max(room.value, 0) + room.noise < MOST_IN_ROOM
     if not (lamp_ruled_out or max(eyes.value, 0) + 2 * eyes.noise < MOST_IN_EYES):
