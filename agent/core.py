@@ -35,7 +35,7 @@ class Core:
             log.exception("the check is abandoned")
             return self.gate.abort("internal")
 
-    def stop(self, at_s: float) -> list[Output]:
+    def stop(self) -> list[Output]:
         """End whatever is under way, with the lights off."""
         return self.gate.abort("internal")
 

@@ -30,7 +30,7 @@ def run_check(
         try:
             event = door.read(_WAIT_S) or Tick(door.now())
         except EOFError:
-            ended = next((out for out in core.stop(door.now()) if isinstance(out, Verdict)), None)
+            ended = next((out for out in core.stop() if isinstance(out, Verdict)), None)
             ended = ended or Verdict(request.id, request.mode, "error", "internal", door.now())
             return replace(ended, result="inconclusive", reason="face_lost"), evidence
         due = not asked and event.at_s >= request.at_s

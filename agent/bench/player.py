@@ -111,7 +111,7 @@ class Player:
         return bool(verdicts)
 
     def _rewind(self) -> None:
-        self._core.stop(self._later_s)
+        self._core.stop()
         self._later_s += _APART_S
         self.verdict = None
 

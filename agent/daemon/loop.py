@@ -62,7 +62,7 @@ class Loop:
         """Lights off, and an answer for everyone who is still waiting."""
         now_s = self.door.now()
         self.door.lights.cancel()
-        self._send(self.core.stop(now_s))
+        self._send(self.core.stop())
         waiting = self._uplink.inbox.take(now_s, everything=True)
         self._send(Verdict(one.id, one.mode, "error", "internal", now_s) for one in waiting)
 

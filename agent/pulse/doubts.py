@@ -1,6 +1,6 @@
 """The ways in which a clear rhythm on a face can be something other than that face's pulse.
 
-These limits come from physics and are not trained, so no training set can lift them.
+These limits were chosen on simulated scenes and real clips. They are fixed: no training lifts them.
 """
 
 from collections.abc import Iterator
