@@ -26,6 +26,17 @@ def embedded_broker(port: int) -> Iterator[None]:
         raise InputError(
             'the demo needs the `demo` extra: run `pip install ".[demo]"` in the source folder'
         ) from error
+
+    class Mended(Broker):  # type: ignore[misc]
+        """amqtt 0.12 sends each new client the retained messages of everyone's subscriptions,
+        and drops it if those change meanwhile."""
+
+        async def _publish_retained_messages_for_subscription(
+            self, subscription: tuple[str, int], session: object
+        ) -> None:
+            if any(held is session for held, _ in self.subscriptions.get(subscription[0], ())):
+                await super()._publish_retained_messages_for_subscription(subscription, session)
+
     for chatty in ("amqtt", "transitions"):
         logging.getLogger(chatty).setLevel(logging.CRITICAL)
     settings = {
@@ -37,7 +48,7 @@ def embedded_broker(port: int) -> Iterator[None]:
 
     async def serve() -> None:
         try:
-            broker = Broker(settings)
+            broker = Mended(settings)
             await broker.start()
         except Exception as error:  # noqa: BLE001 - raised again on the caller's thread
             started.set_exception(error)
