@@ -79,10 +79,8 @@ class AuditWriter:
     def _do(self, action: str, record: Record) -> None:
         if action == "confirm":
             self._attempt(lambda store: store.confirm(record))
-        elif self._attempt(lambda store: store.add(record, time.monotonic())):
+        elif self._attempt(lambda store: store.add(record, time.monotonic()), at_stake=1):
             self.failing = not self._attempt(self._shrink)
-        else:
-            self._unwritten += 1
 
     def _expire(self, store: Store) -> None:
         now_s = self._clock.now() if self._clock.synchronised() else None
@@ -92,13 +90,14 @@ class AuditWriter:
     def _shrink(self, store: Store) -> None:
         store.shrink(self._settings.largest_mb * 1e6)
 
-    def _attempt(self, work: Callable[[Store], None]) -> bool:
+    def _attempt(self, work: Callable[[Store], None], at_stake: int = 0) -> bool:
         try:
             self._store = self._store or Store(self._path, time.monotonic())
             work(self._store)
         except (OSError, sqlite3.Error, InputError) as error:
             if not self.failing:
                 log.error("cannot write the audit log %s: %s; checks go on", self._path, error)
+            self._unwritten += at_stake  # first: the report of the fault is to carry the count
             self.failing = True
             self._drop_store()
             return False
