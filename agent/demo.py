@@ -15,7 +15,7 @@ from agent.audit.writer import audit_file
 from agent.config.network import MqttSettings
 from agent.config.schema import Config
 from agent.daemon.service import Service
-from agent.mqtt.broker import HOST, embedded_broker, free_port
+from agent.mqtt.broker import HOST, embedded_broker
 from agent.mqtt.controller import Answer, Controller
 from agent.mqtt.credentials import read_key, read_login
 from drivers.sim.door import SimDoor
@@ -32,8 +32,7 @@ class Showing:
 @contextmanager
 def site() -> Iterator[Config]:
     """A running broker, and the config of a door with a key that lasts as long."""
-    port = free_port()
-    with TemporaryDirectory(prefix="livegate-") as folder, embedded_broker(port):
+    with TemporaryDirectory(prefix="livegate-") as folder, embedded_broker() as port:
         (key_file := Path(folder, "door.key")).write_text(secrets.token_hex(32))
         mqtt = MqttSettings(host=HOST, port=port, key_file=key_file)
         yield Config(door="sim-demo", mqtt=mqtt, state=Path(folder))

@@ -1,7 +1,7 @@
 """Brokers for the tests, each on a free loopback port, and ways to watch and disturb them."""
 
-import getpass
 import os
+import pwd
 import secrets
 import select
 import shutil
@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from agent.config.network import MqttSettings
-from agent.mqtt.broker import HOST, embedded_broker, free_port
+from agent.mqtt.broker import HOST, embedded_broker
 from agent.mqtt.credentials import read_login
 from agent.mqtt.link import Link
 
@@ -34,11 +34,25 @@ def eventually(condition, timeout_s=60):
     return value
 
 
+_reserved = []
+
+
+def reserved_port():
+    """Bound but never listening, for as long as the tests run.
+
+    A server can take it, die and take it again, and the system gives it to nobody else meanwhile.
+    """
+    _reserved.append(holder := socket.socket())
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind((HOST, 0))
+    return holder.getsockname()[1]
+
+
 class Broker:
     """Mosquitto where it is installed, and otherwise the embedded broker."""
 
     def __init__(self, folder):
-        self.port, self.folder = free_port(), folder
+        self.port, self.folder = reserved_port(), folder
         self.conf = f"listener {self.port} {HOST}\nallow_anonymous true\nset_tcp_nodelay true\n"
         self._running = ExitStack()
 
@@ -53,7 +67,7 @@ class Broker:
             self._running.enter_context(embedded_broker(self.port))
             return self
         conf = self.folder / "mosquitto.conf"
-        conf.write_text(f"user {getpass.getuser()}\nlog_dest none\n{self.conf}")
+        conf.write_text(f"user {pwd.getpwuid(os.getuid()).pw_name}\nlog_dest none\n{self.conf}")
         process = self._running.enter_context(subprocess.Popen([MOSQUITTO, "-c", conf]))
         self._running.callback(process.kill)
         eventually(lambda: process.poll() is not None or self._listening())
@@ -139,7 +153,7 @@ def stallable(port):
     """A relay to that port. Yields its own port and an event: while that is clear, bytes wait."""
     flowing, ended = threading.Event(), threading.Event()
     flowing.set()
-    server = socket.create_server((HOST, 0))
+    server = socket.create_server((HOST, reserved_port()))
     peers = {}
 
     def serve(ready):

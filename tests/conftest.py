@@ -3,13 +3,21 @@ from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+# Commands print the same, whatever terminal runs the tests.
+os.environ.update(COLUMNS="80", LINES="25", TTY_COMPATIBLE="0")
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from models.face import FaceModels
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import socket
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -13,13 +12,9 @@ from drivers.errors import InputError
 HOST = "127.0.0.1"
 
 
-def free_port() -> int:
-    with socket.create_server((HOST, 0)) as server:
-        return int(server.getsockname()[1])
-
-
 @contextmanager
-def embedded_broker(port: int) -> Iterator[None]:
+def embedded_broker(port: int = 0) -> Iterator[int]:
+    """Yields its port. For 0 the system picks one."""
     try:
         from amqtt.broker import Broker
     except ImportError as error:
@@ -30,6 +25,10 @@ def embedded_broker(port: int) -> Iterator[None]:
     class Mended(Broker):  # type: ignore[misc]
         """amqtt 0.12 sends each new client the retained messages of everyone's subscriptions,
         and drops it if those change meanwhile."""
+
+        @property
+        def port(self) -> int:
+            return int(self._servers["default"].instance.sockets[0].getsockname()[1])
 
         async def _publish_retained_messages_for_subscription(
             self, subscription: tuple[str, int], session: object
@@ -43,7 +42,7 @@ def embedded_broker(port: int) -> Iterator[None]:
         "listeners": {"default": {"type": "tcp", "bind": f"{HOST}:{port}"}},
         "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
     }
-    started: Future[None] = Future()
+    started: Future[int] = Future()
     ended: Future[None] = Future()
 
     async def serve() -> None:
@@ -53,15 +52,15 @@ def embedded_broker(port: int) -> Iterator[None]:
         except Exception as error:  # noqa: BLE001 - raised again on the caller's thread
             started.set_exception(error)
             return
-        started.set_result(None)
+        started.set_result(broker.port)
         await asyncio.wrap_future(ended)
         await broker.shutdown()
 
     thread = threading.Thread(target=asyncio.run, args=(serve(),), name="broker", daemon=True)
     thread.start()
-    started.result()
+    port = started.result()
     try:
-        yield
+        yield port
     finally:
         ended.set_result(None)
         thread.join(timeout=3)

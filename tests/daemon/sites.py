@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -57,11 +58,23 @@ class Site(Spy):
         return json.loads(eventually(lambda: self.on("health"))[-1])
 
     def records(self):
-        return list(read(self.folder / "state/audit.sqlite"))
+        log = self.folder / "state/audit.sqlite"
+        return list(read(log)) if log.exists() else []
+
+
+class Pausing(Paced):
+    """Its clock stands still while an LED is lit, so a check lasts until the test lets it go on."""
+
+    paused = False
+
+    def read(self, timeout_s):
+        if self.paused and self.lights.lit:
+            return time.sleep(0.002)
+        return super().read(timeout_s)
 
 
 class Daemon:
-    def __init__(self, site, scene="nobody", rig=TINY, clock=None, seed=1, pace=Paced):
+    def __init__(self, site, scene="nobody", rig=TINY, clock=None, seed=1, pace=Pausing):
         self.doors, self.notices = [], []
         self._scene, self._rig, self._seed, self._pace = scene, rig, seed, pace
         self.service = Service(
@@ -76,11 +89,15 @@ class Daemon:
     def door(self):
         return self.doors[-1]
 
+    def go_on(self):
+        self.paced.paused = False
+
     def _open(self, config):
         if config.cameras.rgb.match == "unplugged":
             raise InputError("no such camera")
         self.doors.append(SimDoor(self._scene, self._seed, self._rig))
-        return self._pace(self.door)
+        self.paced = self._pace(self.door)
+        return self.paced
 
 
 @contextmanager
@@ -90,6 +107,7 @@ def running(site, *scene, **options):
         daemon.ended = pool.submit(daemon.service.run)
         try:
             eventually(lambda: site.on("health")[before:] or daemon.ended.done())
+            daemon.paced.paused = True
             yield daemon
         finally:
             daemon.service.stop()

@@ -1,11 +1,11 @@
 import json
-import secrets
 import select
 import statistics
 import time
 from collections import Counter
 from functools import partial
 from itertools import pairwise
+from random import Random
 
 import pytest
 
@@ -17,14 +17,15 @@ from tests.daemon.process import Process
 from tests.daemon.sites import DOOR, running
 
 REQUEST = f"livegate/{DOOR}/request"
+RNG = Random(1)
 
 
 def valid():
-    return json.dumps({"v": 1, "id": secrets.token_hex(16), "mode": "full"})
+    return json.dumps({"v": 1, "id": RNG.randbytes(16).hex(), "mode": "full"})
 
 
 def junk():
-    return secrets.token_bytes(secrets.randbelow(400))
+    return RNG.randbytes(RNG.randrange(400))
 
 
 def flood(site, seconds, payload, meanwhile=lambda: None):

@@ -57,11 +57,13 @@ def test_a_dead_camera_is_reported_starves_the_watchdog_and_ends_the_daemon(site
         id = in_mid_check(site, daemon)
         eventually(lambda: "WATCHDOG=1" in daemon.notices)
         daemon.door.faults.add(SimFault("stall", "nir"))
+        daemon.go_on()
         assert site.answer(id) == "error/camera"
         fed = daemon.notices.count("WATCHDOG=1")
         assert not daemon.door.lights.lit
         assert daemon.ended.result(timeout=60) is False
     assert daemon.notices.count("WATCHDOG=1") == fed
+    eventually(lambda: site.on("status")[-1] == b"offline")
     assert site.health()["faults"] == ["camera"]
 
 
@@ -69,6 +71,7 @@ def test_a_driver_that_raises_leaves_the_lights_off(site):
     with running(site, "live") as daemon:
         id = in_mid_check(site, daemon)
         daemon.door.read = lambda _: 1 / 0
+        daemon.go_on()
         with pytest.raises(ZeroDivisionError):
             daemon.ended.result(timeout=60)
     assert site.answer(id) == "error/internal"
@@ -78,8 +81,14 @@ def test_a_driver_that_raises_leaves_the_lights_off(site):
 def test_a_clock_that_steps_in_mid_check_changes_only_the_date(site):
     epoch_s = [-time.time()]  # the Pi has booted in 1970
     clock = WallClock(lambda: time.time() + epoch_s[0], lambda: False)
-    hurried_after_the_step = partial(Paced, sleep=lambda s: epoch_s[0] and time.sleep(s))
-    with running(site, clock=clock, pace=hurried_after_the_step):
+
+    class StillUntilTheStep(Paced):
+        def read(self, timeout_s):
+            if epoch_s[0] and site.on("health"):
+                return time.sleep(0.002)
+            return super().read(timeout_s)
+
+    with running(site, clock=clock, pace=partial(StillUntilTheStep, sleep=lambda _: None)):
         id = site.request()
         site.knock()
         epoch_s[0] = 0
@@ -94,6 +103,7 @@ def test_presence_checks_unasked_and_without_the_time_it_ends_in_error(site):
     with running(site, "live", clock=WallClock(time.time, lambda: False)) as daemon:
         eventually(lambda: daemon.door.lights.lit)
         daemon.door.enter("nobody", 1)
+        daemon.go_on()
         (decision,) = eventually(site.decisions)
     assert (decision.result, decision.reason) == ("error", "internal")
     assert "clock" in site.health()["faults"]
@@ -129,6 +139,7 @@ def test_a_reload_waits_for_the_check_then_reopens_cameras_link_and_log(site):
         daemon.service.reload()
         assert site.knock() == "error/mode_denied"
         daemon.door.enter("nobody", 1)
+        daemon.go_on()
         assert site.answer(id) == "inconclusive/face_lost"
         eventually(lambda: site.on("status") == [b"online", b"offline", b"online"])
         assert site.knock("sim-2", key=b"\xab" * 32) == "error/mode_denied"

@@ -23,6 +23,7 @@ from tests.daemon.sites import DOOR
 FAULTS = ("broker", "link", "camera", "led", "clock", "disk", "kill")
 FAKES = ("print", "replay", "mask", "glass_eye")
 RESTART_S = 2  # as in the systemd unit
+DARK_WITHIN_S = 5  # sooner than a schedule left playing would end by itself
 
 
 class Soak(ExitStack):
@@ -59,7 +60,7 @@ class Soak(ExitStack):
         eventually(lambda: self._serving() and self.site.health()["state"] != "checking")
         self._order("enter", "nobody", 0)
         eventually(lambda: self._serving() and self.site.health()["state"] == "idle")
-        eventually(lambda: not self.door.lit(), timeout_s=2)
+        eventually(lambda: not self.door.lit(), timeout_s=DARK_WITHIN_S)
 
     def decided_s(self, id):
         """By the daemon's log, whose clock no fault steps."""

@@ -30,6 +30,7 @@ def test_after_a_pass_nothing_more_reaches_a_newcomer_or_outlives_a_restart(site
     with uplink_of(site) as uplink:
         uplink.send(PASS, 50)
         assert site.answer(PASS.id) == "live/ok"
+        eventually(lambda: [record.delivered for record in site.records()] == [True])
         with Spy(site.broker.login(), "livegate/#") as newcomer:
             site.broker.kill()
             site.broker.start()

@@ -17,6 +17,7 @@ from drivers.errors import InputError
 from drivers.light_limits import NIR_DUTY
 from drivers.sim.door import SimDoor
 from drivers.sim.faults import SimFault
+from tests.brokers import eventually
 
 CHROMIUM = shutil.which("chromium")
 BLANK = View("", False, {})
@@ -127,8 +128,8 @@ def test_the_page_works_in_a_phone_sized_browser(models, tmp_path):
         expect(page.get_by_role("status")).to_contain_text("Good", timeout=60_000)
         assert page.inner_text("#glints") == "2"
         assert 60 < int(page.inner_text("#iris_px")) < 85
-        for picture in page.locator("img").all():
-            assert picture.evaluate("image => image.decode().then(() => image.naturalWidth)") > 100
+        widths = "[...document.images].map(image => image.naturalWidth)"
+        eventually(lambda: min(page.evaluate(widths)) > 100)
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
         page.screenshot(path=tmp_path / "aim.png")
         page.get_by_role("button", name="Done").click()

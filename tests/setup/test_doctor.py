@@ -7,7 +7,6 @@ from agent.cli.main import app
 from agent.clock import WallClock
 from agent.config.create import create_key
 from agent.config.schema import Config
-from agent.mqtt.broker import free_port
 from agent.setup import system_checks
 from agent.setup.camera_checks import check_cameras
 from agent.setup.doctor import examine_hardware
@@ -16,7 +15,7 @@ from agent.setup.probe import Probe, TooNearError
 from drivers.errors import InputError
 from drivers.sim.door import SimDoor
 from drivers.sim.faults import SimFault
-from tests.brokers import broker, tls_broker  # noqa: F401
+from tests.brokers import broker, reserved_port, tls_broker  # noqa: F401
 
 
 def probe(models, *faults, distance_mm=375):
@@ -43,13 +42,13 @@ def test_a_sound_door_passes(tmp_path, broker):  # noqa: F811
 
 
 def test_a_broken_door_exits_1_and_says_what_to_do(tmp_path):
-    status, done = doctor(tmp_path, free_port(), "--fault", "stall:nir")
+    status, done = doctor(tmp_path, reserved_port(), "--fault", "stall:nir")
     assert status == 1
     assert all(word in done.stdout for word in ("reseat", "mqtt.port"))
 
 
 def test_a_fault_that_does_not_exist_is_refused(tmp_path):
-    assert "dead_led" in str(doctor(tmp_path, free_port(), "--fault", "fire")[1].exception)
+    assert "dead_led" in str(doctor(tmp_path, reserved_port(), "--fault", "fire")[1].exception)
 
 
 @pytest.mark.parametrize(
