@@ -1,17 +1,14 @@
-"""`analyze eye`, and `calibrate-print`, which reads the same pictures."""
+"""`analyze eye`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agent.cli.output import Json, ReportFile, complain, err, out, print_json
-from agent.cli.tables import plain
+from agent.cli.output import Json, ReportFile, complain, out, plain, print_json
 from drivers.errors import InputError
 
 if TYPE_CHECKING:
-    from agent.eye.grain import Grain
     from agent.eye.pictures import Picture
     from agent.eye.print_calibration import PrintCalibration
     from agent.report.eye import EyeLog
@@ -29,10 +26,8 @@ def eye(
     """Find the pupil, the glints and any printer's halftone. A line for each frame."""
     from agent.eye.print_calibration import read_print_calibration
     from agent.report.eye import EyeLog
-    from agent.report.page import prepare, write_page
+    from agent.report.page import write_page
 
-    if report:
-        prepare(report)
     limits = read_print_calibration(calibration) if calibration else None
     logs = []
     for file in files:
@@ -73,46 +68,6 @@ def _analyze(
             out.print(f"{plain(file)} {number}: {words}", soft_wrap=True)
     if number and not as_json:
         out.print(f"{plain(file)}: {number + 1} frames, blinks {blinks.count}", soft_wrap=True)
-
-
-def calibrate_print(
-    live: Annotated[Path, typer.Option(help="A folder of images of real eyes, one eye in each.")],
-    printed: Annotated[Path, typer.Option(help="A folder of printed eyes, by the same camera.")],
-    output: Annotated[Path, typer.Option(help="The JSON file to write.")],
-) -> None:
-    """Teach the print cue one camera, so that it can veto halftone prints."""
-    from agent.config.versioned import write_versioned
-    from agent.eye.print_calibration import VOTES_NEEDED, calibrate, read_print_calibration
-
-    if output.exists():
-        read_print_calibration(output)  # nothing but an earlier calibration is overwritten
-    real, fake = list(_grains(live)), list(_grains(printed))
-    learnt = calibrate(real, fake)
-    write_versioned(output, learnt)
-    caught = sum((learnt.votes(grain) or 0) >= VOTES_NEEDED for grain in fake)
-    out.print(f"It vetoes {caught} of these {len(fake)} prints and none of {len(real)} real eyes.")
-    out.print(f"To use it, set check.print_calibration to {output.absolute()}", soft_wrap=True)
-
-
-def _grains(folder: Path) -> Iterator["Grain"]:
-    from rich.progress import track
-
-    from agent.eye.pictures import IMAGE_SUFFIXES, measure_file
-
-    paths = sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
-    )
-    if not paths:
-        raise InputError(f"{folder}: not a folder with images in it")
-    for path in track(paths, "Measuring", console=err, transient=True):
-        grain = next(measure_file(path)).grain
-        if grain and not grain.obstacle:
-            yield grain
-        else:
-            why = grain.obstacle if grain else "no pupil"
-            err.print(f"{plain(str(path))}: left out, {why}", soft_wrap=True)
 
 
 def _row(picture: "Picture", limits: "PrintCalibration | None") -> dict[str, object]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agent.cli.output import Json, ReportFile, complain, out, print_json
+from agent.cli.output import Json, ReportFile, complain, out, plain, print_json
 from drivers.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,14 +26,12 @@ def pulse(
     from agent.face.observer import FaceObserver
     from agent.pulse.clip import answer, one_check
     from agent.pulse.features import FEATURES
-    from agent.report.page import prepare, write_page
+    from agent.report.page import write_page
     from drivers.pi.usb import read_webcam
     from drivers.video import read_video
     from models.face import FaceModels
     from models.pulse import load
 
-    if report:
-        prepare(report)
     models, trained, answers = FaceModels(), load(parameters, FEATURES), []
     for video in videos:
         frames = read_webcam(video) if video.startswith("/dev/video") else read_video(Path(video))
@@ -54,7 +52,7 @@ def pulse(
 
 
 def _show(video: str, answer: "PulseAnswer", as_json: bool) -> None:
-    from agent.cli.tables import coloured, plain
+    from agent.cli.tables import coloured
 
     finding = answer.finding
     if as_json:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agent.cli.output import Json, ReportFile, out, print_json
-from agent.cli.tables import coloured, plain
+from agent.cli.output import Json, ReportFile, out, plain, print_json
+from agent.cli.tables import coloured
 from agent.events import Finding
 from drivers.errors import InputError
 
@@ -35,13 +35,11 @@ def reflex(
     from agent.eye.condition import unusual
     from agent.eye.traces import read_traces
     from agent.report.findings import finding_section
-    from agent.report.page import prepare, write_page
+    from agent.report.page import write_page
     from agent.report.reflex import pupillograms
 
     if onset is not None and not math.isfinite(onset):
         raise InputError("--onset must be a number of seconds")
-    if report:
-        prepare(report)
     sections = []
     for number, trace in enumerate(read_traces(file)):
         onset_s = onset if trace.onset_s is None else trace.onset_s

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from agent.cli.output import ConfigFile, Json, err, out, print_json
+from agent.cli.output import ConfigFile, Json, err, out, plain, print_json
 from drivers.errors import InputError
 
 
@@ -22,7 +22,7 @@ def explain(
     """Say why a check ended as it did, and against which limits."""
     from agent.audit.store import find
     from agent.audit.summary import when, why
-    from agent.cli.tables import cue_table, plain
+    from agent.cli.tables import cue_table
 
     record = find(_log_of(config), check)
     if as_json:

@@ -56,17 +56,18 @@ def bench(
 
 
 def _show(figures: "Figures") -> None:
-    from rich import box
-    from rich.table import Table
+    from agent.cli.tables import table
 
-    stages = Table("stage, for each frame", "mean ms", "99th percentile", box=box.SIMPLE_HEAD)
-    for name, stage in figures.stages.items():
-        stages.add_row(name.replace("_", " "), f"{stage.mean_ms:.2f}", f"{stage.p99_ms:.2f}")
-    totals = Table("", "measured", "desktop budget", box=box.SIMPLE_HEAD)
-    for key, (name, budget) in _BUDGETS.items():
-        value = getattr(figures, key)
-        totals.add_row(name, "no verdict" if value is None else str(value), str(budget))
-    out.print(stages, totals)
+    stages = [
+        (name.replace("_", " "), f"{stage.mean_ms:.2f}", f"{stage.p99_ms:.2f}")
+        for name, stage in figures.stages.items()
+    ]
+    totals = [
+        (name, "no verdict" if (value := getattr(figures, key)) is None else str(value), str(most))
+        for key, (name, most) in _BUDGETS.items()
+    ]
+    out.print(table(["stage, for each frame", "mean ms", "99th percentile"], stages), "")
+    out.print(table(["", "measured", "desktop budget"], totals), "")
     out.print(
         f"Over {figures.checks} checks memory grew {figures.rss_growth_mb} MB, and the last took "
         f"{figures.slowdown} times as long as the first."

@@ -24,12 +24,9 @@ def check(
     """Run one check on virtual time. It signs and publishes nothing. Exit status 0 means live."""
     from agent.config.load import load
     from agent.recordings import rerun
-    from agent.report.page import prepare
     from agent.simulated import check_scene
     from models.face import FaceModels
 
-    if report:
-        prepare(report)
     door = load(config) if config else None
     models = FaceModels(door.models if door else None)
     if source.startswith("sim:"):

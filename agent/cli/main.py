@@ -6,6 +6,8 @@ Command modules import heavy libraries inside their functions, so the daemon loa
 import os
 import sys
 from collections.abc import Callable
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
@@ -13,17 +15,19 @@ from agent.cli import (
     analyze_eye,
     analyze_pulse,
     analyze_reflex,
+    ask,
     audit,
     bench,
+    calibrate_print,
     check,
     config,
     daemon,
     demo,
     models,
-    network,
     record,
     setup,
     study,
+    watch,
 )
 from agent.cli.output import complain
 from drivers.errors import InputError
@@ -50,14 +54,29 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         setup.doctor,
         setup.aim,
         setup.calibrate,
-        analyze_eye.calibrate_print,
+        calibrate_print.calibrate_print,
     ],
-    "Run doors": [daemon.run, network.ask, network.watch, audit.explain, audit.audit],
+    "Run doors": [daemon.run, ask.ask, watch.watch, audit.explain, audit.audit],
     "Study": [record.record, study.evaluate, study.train, bench.bench],
 }
 for panel, commands in _COMMANDS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"livegate {version('livegate')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

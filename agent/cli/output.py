@@ -12,15 +12,32 @@ from rich.console import Console
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
+
+def _report_file(path: Path | None) -> Path | None:
+    if path:
+        from agent.report.page import prepare
+
+        prepare(path)
+    return path
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 ConfigFile = Annotated[Path, typer.Option("--config", help="The door's settings.")]
 ReportFile = Annotated[
-    Path | None, typer.Option("--report", help="Also write an HTML page that shows why.")
+    Path | None,
+    typer.Option("--report", callback=_report_file, help="Also write an HTML page that shows why."),
 ]
 
 
+def plain(text: str, longest: int = 400) -> str:
+    """Without the control characters that would drive a terminal."""
+    return "".join(c if c.isprintable() else "?" for c in text[:longest])
+
+
 def complain(error: Exception) -> None:
-    err.print(f"livegate: {error}", soft_wrap=True)
+    """The message may quote a file's name or content."""
+    for line in str(error).split("\n"):
+        err.print(f"livegate: {plain(line, 2000)}", soft_wrap=True)
 
 
 def print_json(row: Mapping[str, object]) -> None:

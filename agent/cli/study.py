@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from agent.cli.output import Json, err, out, print_json
+from agent.cli.output import Json, err, out, plain, print_json
 from agent.events import Mode
 from drivers.errors import InputError
 
@@ -106,7 +106,7 @@ def _need_study_extra() -> None:
 
 
 def _show(sections: list["Section"], as_json: bool) -> None:
-    from agent.cli.tables import plain, table
+    from agent.cli.tables import table
     from agent.report.page import Table
 
     for section in sections:

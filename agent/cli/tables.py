@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from agent.audit.record import CueRecord
+from agent.cli.output import plain
 from agent.mqtt.fleet import Sighting
 
 _STYLES = {
@@ -15,11 +16,6 @@ _STYLES = {
     "yellow": ("inconclusive", "unknown", "fault"),
     "red": ("not_live", "fail", "error", "dead", "offline"),
 }
-
-
-def plain(text: str, longest: int = 400) -> str:
-    """Without the control characters that would drive a terminal."""
-    return "".join(c if c.isprintable() else "?" for c in text[:longest])
 
 
 def coloured(word: str) -> Text:

@@ -113,6 +113,16 @@ def test_a_bad_pupillogram_is_refused_with_the_cause(tmp_path, text, cause):
         analyze("reflex", tmp_path / "p.csv")
 
 
+def test_a_complaint_cannot_drive_the_terminal(tmp_path):
+    assert "?[2J.png: No such file" in analyze("eye", tmp_path / "\x1b[2J.png").stderr
+
+
+def test_a_report_that_would_replace_an_input_is_refused_before_any_work(tmp_path):
+    (tmp_path / "p.csv").write_text(CLEAN)
+    with pytest.raises(InputError, match=r"ends in \.html"):
+        analyze("reflex", "absent.csv", "--report", tmp_path / "p.csv")
+
+
 def test_both_commands_write_a_report(tmp_path):
     cv2.imwrite(str(tmp_path / "e.png"), EYE)
     (tmp_path / "p.csv").write_text(CLEAN.replace("\na,", "\n<b>,"))

@@ -1,4 +1,7 @@
 import signal
+import subprocess
+import sys
+from pathlib import Path
 
 from tests.brokers import eventually
 from tests.daemon.process import Process
@@ -32,3 +35,17 @@ def test_the_life_of_a_process_ready_full_disk_reload_and_sigterm_in_mid_check(s
     assert site.answer(id) == "error/internal"
     eventually(lambda: site.on("status") == [b"online", b"offline"])
     assert [record.reason for record in site.records()] == ["mode_denied"] * 2 + ["internal"]
+
+
+def test_run_serves_a_simulated_door_when_told_to_and_only_under_a_sim_name(site):
+    command = [Path(sys.executable).with_name("livegate"), "run", "--config", site.config]
+    with subprocess.Popen([*command, "--sim", "nobody"]) as daemon:
+        try:
+            site.health()
+            assert site.knock() == "error/mode_denied"
+        finally:
+            daemon.terminate()
+    assert daemon.returncode == 0
+    site.edit(door="lab-1")
+    done = subprocess.run([*command, "--sim", "live"], capture_output=True, text=True)
+    assert (done.returncode, "must begin with sim-" in done.stderr) == (2, True)
