@@ -47,6 +47,10 @@ class Doorkeeper:
             elif decision:
                 print(f"refuse {self._badge} {decision.reason}", flush=True)
 
+    def waiting(self) -> bool:
+        with self._lock:
+            return self._asker.pending(time.monotonic())
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="A door controller that asks livegate.")
@@ -62,22 +66,30 @@ def main() -> None:
     def on_connect(client: Client, *_: object) -> None:
         client.subscribe(f"livegate/{args.door}/decision")
 
-    client = Client(CallbackAPIVersion.VERSION2)
+    def on_subscribe(*_: object) -> None:
+        print("ready", flush=True)
+        ready.set()
+
+    client, ready = Client(CallbackAPIVersion.VERSION2), threading.Event()
     keeper = Doorkeeper(client, args.door, bytes.fromhex(args.key.read_text()), args.mode)
     if args.tls:
         client.tls_set(*args.tls)
     client.on_connect = on_connect
-    client.on_subscribe = lambda *_: print("ready", flush=True)
+    client.on_subscribe = on_subscribe
     client.on_message = keeper.on_decision
     client.suppress_exceptions = True
     client.reconnect_delay_set(1, 3)
     client.connect_async(args.host, args.port, keepalive=5)
     client.loop_start()
+    while not ready.wait(5):
+        print(f"no answer from the broker at {args.host}:{args.port}", file=sys.stderr)
     for line in sys.stdin:
         if (badge := line.strip()) in args.allow:
             keeper.on_badge(badge)
         elif badge:
             print("unknown badge", flush=True)
+    while keeper.waiting():  # the last badge still gets its answer
+        time.sleep(0.1)
 
 
 if __name__ == "__main__":

@@ -58,10 +58,12 @@ def test_the_controller_unlocks_once_for_the_badge_that_asked(site):
             door.send(DECISION, payload)
         assert program.stdout.readline() == "unlock ann\n"
         second = badge("bob")
+        program.stdin.close()  # as when badges are piped in
         for payload in (decision(first), decision(second, key=bytes(32))):
             door.send(DECISION, payload)
         door.send(DECISION, decision(second, result="not_live"))
         assert program.stdout.readline().startswith("refuse bob")
+        assert program.wait(60) == 0
 
 
 def test_the_listener_acts_once_on_a_fresh_pass(site):
