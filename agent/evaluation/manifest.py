@@ -1,6 +1,7 @@
 """A CSV list of the user's own clips and recordings."""
 
 import re
+import unicodedata
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -31,19 +32,26 @@ def read_manifest(path: Path) -> list[Case]:
             raise InputError(f"{where}: {row['file']} is listed twice")
         if len(cases) == MOST_FILES:
             raise InputError(f"{path}: more than {MOST_FILES} files")
-        label = "_".join(re.findall(r"\w+", row["label"].lower()))
+        label = "_".join(re.findall(r"\w+", _folded(row["label"])))
+        if not any(map(str.isalpha, label)):  # 0 and 1 mean opposite things in different data sets
+            raise InputError(f"{where}: the label must be a word: live, or the kind of attack")
         if label in twins.KINDS:
             raise InputError(f"{where}: the label {label} is kept for the twins that we build")
         cases[file] = Case(
-            dataset=row.get("dataset", "").lower() or str(path),
+            dataset=_folded(row.get("dataset", "")) or str(path),
             kind="live" if label in _LIVE else label,
-            subject=row["person"].lower(),
+            subject=_folded(row["person"]),
             path=file,
             stamp=(status.st_size, status.st_mtime_ns),
         )
     if not cases:
         raise InputError(f"{path}: it lists no files")
     return list(cases.values())
+
+
+def _folded(text: str) -> str:
+    """One spelling for each name, or a person could be both trained and tested on."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def twins_of(cases: list[Case], series: int) -> list[Case]:

@@ -32,6 +32,7 @@ def read_traces(path: Path) -> list[Trace]:
     samples: dict[str, list[tuple[float, float]]] = defaultdict(list)
     onsets_s: dict[str, float] = {}
     units: dict[str, str] = {}
+    places: dict[str, str] = {}
     for line, row in read_rows(path, ("trace", "t_s", "diameter")):
         where, name = f"{path}, line {line}", row["trace"]
         time_s, size, onset_s = (
@@ -42,9 +43,16 @@ def read_traces(path: Path) -> list[Trace]:
         if onset_s is not None and onsets_s.setdefault(name, onset_s) != onset_s:
             raise InputError(f"{where}: a second stimulus_onset_s for one trace; split the trace")
         samples[name].append((time_s, math.nan if size is None else size))
+        places[name] = where
         units[name] = units.get(name) or row.get("unit", "").lower()
     if not samples:
         raise InputError(f"{path}: no rows under the header")
+    for name, rows in samples.items():
+        if len(rows) == 1:
+            raise InputError(
+                f"{places[name]}: {name[:40]!r} has this row alone, so it is no trace. "
+                "Delete any row of totals"
+            )
     traces = [
         Trace(name, onsets_s.get(name), units[name], *np.array(sorted(rows)).T)
         for name, rows in samples.items()
@@ -70,7 +78,7 @@ def _number(row: Mapping[str, str], column: str, where: str) -> float | None:
 
 def _check_rate(trace: Trace, path: Path) -> None:
     times_s, most = trace.times_s, _MOST_SAMPLES_A_SECOND
-    if len(times_s) > 1 and np.median(np.diff(times_s)) > _LONGEST_STEP_S:
+    if np.median(np.diff(times_s)) > _LONGEST_STEP_S:
         raise InputError(
             f"{path}: the samples of {trace.name[:40]!r} are over {_LONGEST_STEP_S} s apart; "
             "t_s must be in seconds"

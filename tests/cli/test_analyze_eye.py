@@ -103,9 +103,10 @@ def test_onset_serves_only_traces_that_name_none(tmp_path):
         (f"{CLEAN}\na,1.0,3.1,wide,mm", "line 152: diameter is 'wide'"),
         (f"{CLEAN}\na,1.0,inf,4,mm", "line 152: t_s"),
         (f"{CLEAN}\na,2.0,3.1,4,mm", "second stimulus_onset_s"),
+        (f"{CLEAN}\nTotal,150,223.5,690.1,", "line 152: 'Total' has this row alone"),
         (f"{HEADER}\na,1,0,4,mm\na,1,17,4,mm", "must be in seconds"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_pupillogram_is_refused_with_the_cause(tmp_path, text, cause):
     (tmp_path / "p.csv").write_text(text)

@@ -31,6 +31,7 @@ def test_a_manifest_reads_the_same_however_it_was_saved(tmp_path, text):
         ("file,label,person\n", "lists no files"),
         ("file,label,person\nc.mp4,live,p1", "line 2: cannot find c.mp4"),
         ("file,label,person\na.mp4,,p1", "line 2: no label"),
+        ("file,label,person\na.mp4,1,p1", "line 2: the label must be a word"),
         ("file,label,person\na.mp4,live,p1\na.mp4,mask,p1", "line 3: a.mp4 is listed twice"),
         ("file,label,person\na.mp4,live,p,1", "line 2: more cells"),
         ("file,label,person".encode("utf-16"), "UTF-8"),
@@ -39,6 +40,11 @@ def test_a_manifest_reads_the_same_however_it_was_saved(tmp_path, text):
 def test_a_bad_manifest_is_refused_with_its_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, text)
+
+
+def test_one_person_is_one_subject_however_the_name_was_typed(tmp_path):
+    text = "file,label,person\na.mp4,live,Zo\xeb Li\nb 1.mp4,\uff4cive,zoe\u0308\xa0li"
+    assert {row[1:3] for row in read(tmp_path, text)} == {("live", "zo\xeb li")}
 
 
 def test_no_two_scenes_or_series_share_a_seed():
