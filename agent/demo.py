@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory
 
 from agent.audit.record import CueRecord
 from agent.audit.store import find
-from agent.audit.writer import audit_file
 from agent.config.network import MqttSettings
 from agent.config.schema import Config
 from agent.daemon.service import Service
@@ -59,5 +58,5 @@ def visit(config: Config, door: SimDoor, on_prompt: Callable[[str], None]) -> Sh
             running.result()
     if answer is None:
         return None
-    record = find(audit_file(config), answer.decision.id)
+    record = find(config.audit_file, answer.decision.id)
     return Showing(answer, record.cues, record.seconds)

@@ -21,6 +21,7 @@ from drivers.recording import Reading, Recording
 from drivers.rig import Rig
 from models.face import FaceModels
 
+WAIT_FOR_FACE_S = 60.0
 MOST_BYTES = 2_000_000_000  # the longest check takes 1.3 GB on the reference rig
 
 
@@ -67,6 +68,18 @@ def ensure_room(held_bytes: int, most_bytes: int = MOST_BYTES) -> None:
             f"this check's frames need over {most_bytes / 1e6:.0f} MB of memory; "
             "lower the cameras' size or rate"
         )
+
+
+def wait_for_face(door: Door, models: FaceModels) -> float:
+    """The time at which someone is first seen. Nothing is kept of the empty doorway."""
+    until_s = door.now() + WAIT_FOR_FACE_S
+    while door.now() < until_s:
+        event = door.read(0.5)
+        if isinstance(event, Fault):
+            raise InputError(f"nothing recorded: {event.part} fault, {event.detail}")
+        if isinstance(event, Frame) and event.camera == "rgb" and models.detect(event.pixels):
+            return event.at_s
+    raise InputError(f"nothing recorded: no face in {WAIT_FOR_FACE_S:.0f} s; try `livegate aim`")
 
 
 def record(

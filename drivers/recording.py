@@ -1,9 +1,7 @@
 """A check on file: a zip of lossless frames and one index, and a door that plays it back."""
 
 import math
-import os
 import struct
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Sequence
@@ -16,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from drivers.door import Box, Camera, Edge, Fault, Frame, Schedule
 from drivers.errors import InputError
+from drivers.files import written
 from drivers.rig import Rig
 
 VERSION = 1
@@ -52,14 +51,6 @@ class _Index(_Header, _Strict):
     events: Annotated[list[_Shot | Edge | Fault | float], Field(min_length=1, max_length=20_000)]
 
 
-def claim(path: Path) -> None:
-    """Refuse now, before anyone is flashed, a place where the recording could not go."""
-    if os.path.lexists(path):
-        raise InputError(f"{path}: exists already, and a recording overwrites nothing")
-    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-        raise InputError(f"{path}: its folder is missing or cannot be written to")
-
-
 def save(
     path: Path,
     rig: Rig,
@@ -68,28 +59,13 @@ def save(
     progress: Callable[[Sequence[Reading]], Iterable[Reading]] = iter,
 ) -> None:
     """The file appears whole or not at all, and only its owner may read it."""
-    claim(path)
-    try:
-        with tempfile.TemporaryDirectory(prefix=".recording-", dir=path.parent) as scratch:
-            partial = Path(scratch) / "partial"
-            partial.touch(0o600)
-            with partial.open("wb") as file:
-                with zipfile.ZipFile(file, "w") as archive:
-                    events = [_store(archive, reading) for reading in progress(readings)]
-                    index = _Index(
-                        format="livegate recording",
-                        version=VERSION,
-                        rig=rig,
-                        check=check,
-                        events=events,
-                    )
-                    archive.writestr(INDEX, index.model_dump_json(indent=1), zipfile.ZIP_DEFLATED)
-                file.flush()
-                os.fsync(file.fileno())
-            path.touch(0o600, exist_ok=False)  # the name may have been taken meanwhile
-            partial.replace(path)
-    except OSError as error:
-        raise InputError(f"{path}: not written: {error.strerror}") from error
+    with written(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        partial.chmod(0o600)
+        events = [_store(archive, reading) for reading in progress(readings)]
+        index = _Index(
+            format="livegate recording", version=VERSION, rig=rig, check=check, events=events
+        )
+        archive.writestr(INDEX, index.model_dump_json(indent=1), zipfile.ZIP_DEFLATED)
 
 
 def _store(archive: zipfile.ZipFile, reading: Reading) -> _Shot | Edge | Fault | float:

@@ -10,10 +10,9 @@ from typer.testing import CliRunner
 
 from agent.challenge import draw
 from agent.cli.main import app
-from agent.cli.record import wait_for_face
 from agent.config.check import CheckSettings
 from agent.events import Request
-from agent.recordings import read_notes, record, rerun
+from agent.recordings import read_notes, record, rerun, wait_for_face
 from drivers.door import Edge, Fault, Frame
 from drivers.errors import InputError
 from drivers.recording import INDEX, Recording

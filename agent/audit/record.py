@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from agent.events import Verdict
 
@@ -32,6 +33,10 @@ class Record:
     versions: str
     config: str
     cues: tuple[CueRecord, ...]
+
+    @property
+    def when(self) -> str:
+        return datetime.fromtimestamp(self.unix_s, UTC).isoformat(timespec="seconds")
 
 
 def cue_records(verdict: Verdict) -> tuple[CueRecord, ...]:

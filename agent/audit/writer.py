@@ -14,7 +14,6 @@ from agent.audit.record import Record
 from agent.audit.store import Store
 from agent.clock import WallClock
 from agent.config.network import AuditSettings
-from agent.config.schema import Config
 from drivers.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -23,10 +22,6 @@ _WAITING = 256
 _EXPIRE_EVERY_S = 3600.0
 _RETRY_S = 5.0
 _Job = tuple[Literal["add", "confirm"], Record]
-
-
-def audit_file(config: Config) -> Path:
-    return config.audit.file or config.state / "audit.sqlite"
 
 
 class AuditWriter:

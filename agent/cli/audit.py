@@ -9,7 +9,6 @@ from typing import Annotated
 import typer
 
 from agent.cli.output import ConfigFile, Json, err, out, plain, print_json
-from drivers.errors import InputError
 
 
 def explain(
@@ -21,13 +20,13 @@ def explain(
 ) -> None:
     """Say why a check ended as it did, and against which limits."""
     from agent.audit.store import find
-    from agent.audit.summary import when, why
+    from agent.audit.why import why
     from agent.cli.tables import cue_table
 
     record = find(_log_of(config), check)
     if as_json:
         return print_json(asdict(record) | {"why": why(record)})
-    dated = when(record) + ("" if record.synchronised else " (clock not synchronised)")
+    dated = record.when + ("" if record.synchronised else " (clock not synchronised)")
     fate = "The broker had the decision." if record.delivered else "Undelivered, or unconfirmed."
     for line in (
         f"Check {record.id} at {record.door}, {dated}",
@@ -53,19 +52,15 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Refusal rates by reason, and export to CSV."""
+    from agent.audit.export import export
+    from agent.audit.rates import rates
     from agent.audit.store import read
-    from agent.audit.summary import rates, write_csv
     from agent.cli.tables import coloured, table
 
     log, since_s = _log_of(config), -math.inf if days is None else time.time() - days * 86_400
     found = rates(read(log, since_s))
     if csv:
-        names = dict.fromkeys(cue.name for record in read(log, since_s) for cue in record.cues)
-        try:
-            with csv.open("x", encoding="utf-8-sig", newline="") as file:
-                count = write_csv(read(log, since_s), list(names), file)
-        except OSError as error:
-            raise InputError(f"{csv}: {error.strerror}; give the name of a new file") from error
+        count = export(lambda: read(log, since_s), csv)
         err.print(f"Wrote {count} checks to {csv}", soft_wrap=True)
     if as_json:
         for rate in found:
@@ -79,7 +74,6 @@ def audit(
 
 
 def _log_of(config: Path) -> Path:
-    from agent.audit.writer import audit_file
     from agent.config.load import load
 
-    return audit_file(load(config, calibrated=False))
+    return load(config, calibrated=False).audit_file

@@ -8,6 +8,7 @@ import typer
 
 from agent.cli.output import err, out, plain
 from drivers.errors import InputError
+from drivers.files import claim
 
 if TYPE_CHECKING:
     from agent.eye.grain import Grain
@@ -24,6 +25,7 @@ def calibrate_print(
 
     if output.exists():
         read_print_calibration(output)  # nothing but an earlier calibration is overwritten
+    claim(output, replace=True)
     real, fake = list(_grains(live)), list(_grains(printed))
     learnt = calibrate(real, fake)
     write_versioned(output, learnt)

@@ -35,11 +35,11 @@ def check_config(
 ) -> None:
     """Say whether a config is valid, or on which line it is not and what to do."""
     from agent.config.load import config_hash, load
-    from agent.config.trained import verify_trained_files
+    from agent.config.trained import read_trained_files
     from drivers.pi.leds import overlay
 
     config = load(file)
-    verify_trained_files(config.check)
+    read_trained_files(config.check)
     if overlays:
         print(*map(overlay, config.leds.gpios().values()), sep="\n")
     elif as_json:

@@ -12,9 +12,7 @@ from drivers.errors import InputError
 
 if TYPE_CHECKING:
     from drivers.door import Door
-    from models.face import FaceModels
 
-WAIT_FOR_FACE_S = 60.0
 BADGE_AFTER_S = 1.0  # from the first sight of the face, as at a door
 
 
@@ -45,7 +43,7 @@ def record(
     from agent.config.load import load
     from agent.events import Request
     from agent.hardware import open_door
-    from drivers.recording import claim
+    from drivers.files import claim
     from drivers.rig import Rig
     from drivers.sim.door import SimDoor
     from models.face import FaceModels
@@ -73,7 +71,7 @@ def record(
     elif loaded:
         with closing(open_door(loaded)) as door:
             err.print("Stand at the door." + " A white light will flash." * (mode == "full"))
-            at_s = wait_for_face(door, models) + BADGE_AFTER_S
+            at_s = recordings.wait_for_face(door, models) + BADGE_AFTER_S
             verdict, kept = take(door, loaded.door, at_s, secrets.SystemRandom(), err.print)
     kept.save(file, partial(track, description="Writing", console=err, transient=True))
     size_mb = round(file.stat().st_size / 1e6, 1)
@@ -90,17 +88,3 @@ def record(
         out.print(
             f"Wrote {file} ({size_mb} MB): {verdict.result}, {verdict.reason}", soft_wrap=True
         )
-
-
-def wait_for_face(door: "Door", models: "FaceModels") -> float:
-    """The time at which someone is first seen. Nothing is kept of the empty doorway."""
-    from drivers.door import Fault, Frame
-
-    until_s = door.now() + WAIT_FOR_FACE_S
-    while door.now() < until_s:
-        event = door.read(0.5)
-        if isinstance(event, Fault):
-            raise InputError(f"nothing recorded: {event.part} fault, {event.detail}")
-        if isinstance(event, Frame) and event.camera == "rgb" and models.detect(event.pixels):
-            return event.at_s
-    raise InputError(f"nothing recorded: no face in {WAIT_FOR_FACE_S:.0f} s; try `livegate aim`")

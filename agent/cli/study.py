@@ -9,6 +9,7 @@ import typer
 from agent.cli.output import Json, err, out, plain, print_json
 from agent.events import Mode
 from drivers.errors import InputError
+from drivers.files import claim, written
 
 if TYPE_CHECKING:
     from agent.report.page import Section
@@ -85,18 +86,15 @@ def train(
 
     if output.exists() and not force:
         raise InputError(f"{output}: it exists; choose another --output, or pass --force")
-    if not output.parent.is_dir():
-        raise InputError(f"{output}: its folder is missing")
+    claim(output, replace=True)
     own = [case for path in manifests or () for case in manifest.read_manifest(path)]
     counts = {scene: n if seeds is None else seeds for scene, n in training.SCENES.items()}
     twins = [case for case in manifest.twins_of(own, seed) if case.kind != "twin_spotlight"]
     chosen = own + twins + cases.simulated(counts, seed)
     source = f"{sum(counts.values())} simulated presentations from seed {seed}"
     trained = training.train(chosen, cache, source + f" and {len(own)} files" * bool(own))
-    try:
-        output.write_text(trained.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{output}: {error.strerror}") from error
+    with written(output, replace=force) as partial:
+        partial.write_text(trained.model_dump_json(indent=2) + "\n", encoding="utf-8")
     out.print(f"Wrote {output}, from {trained.trained_on}.", soft_wrap=True)
 
 

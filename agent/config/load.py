@@ -58,8 +58,11 @@ def load(path: Path, *, calibrated: bool = True) -> Config:
 
 
 def config_hash(config: Config) -> str:
-    """Changes with any setting and with the calibration, but not with comments or layout."""
-    return hashlib.sha256(config.model_dump_json().encode()).hexdigest()[:12]
+    """Changes with any setting, the calibration and the trained files, but not with comments."""
+    digest = hashlib.sha256(config.model_dump_json().encode())
+    for path in filter(None, (config.check.pulse_parameters, config.check.print_calibration)):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
 
 
 def settings(section: type[Section] = Config, above: Keys = ()) -> Iterator[tuple[Keys, FieldInfo]]:

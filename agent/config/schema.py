@@ -35,6 +35,10 @@ class Config(Section):
     calibration: Calibration | None = None
 
     @property
+    def audit_file(self) -> Path:
+        return self.audit.file or self.state / "audit.sqlite"
+
+    @property
     def hardware_hash(self) -> str:
         blocks = self.cameras.model_dump_json() + self.leds.model_dump_json()
         return hashlib.sha256(blocks.encode()).hexdigest()[:12]

@@ -1,13 +1,27 @@
 """The trained files that a config can name. A bad one must show before anybody is checked."""
 
+from dataclasses import dataclass
+
 from agent.config.check import CheckSettings
-from agent.eye.print_calibration import read_print_calibration
+from agent.eye.print_calibration import PrintCalibration, read_print_calibration
 from agent.pulse.features import FEATURES
-from models import pulse
+from models.pulse import PulseParameters, load
 
 
-def verify_trained_files(settings: CheckSettings) -> None:
-    """Raises InputError or ModelError."""
-    pulse.load(settings.pulse_parameters, FEATURES)
-    if settings.print_calibration:
-        read_print_calibration(settings.print_calibration)
+@dataclass(frozen=True)
+class Trained:
+    pulse: PulseParameters
+    prints: PrintCalibration | None
+
+
+def read_trained_files(settings: CheckSettings) -> Trained:
+    """As they are on disk now, not as the pulse cue remembers. Raises InputError or ModelError."""
+    path = settings.print_calibration
+    parameters = load.__wrapped__(settings.pulse_parameters, FEATURES)
+    return Trained(parameters, read_print_calibration(path) if path else None)
+
+
+def adopt_pulse_parameters(settings: CheckSettings) -> None:
+    """From now on the pulse cue uses the file as it is now, whatever happens to it later."""
+    load.cache_clear()
+    load(settings.pulse_parameters, FEATURES)

@@ -6,6 +6,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from drivers.errors import InputError
+from drivers.files import written
 
 _LARGEST_BYTES = 2_000_000
 
@@ -36,10 +37,6 @@ def read_versioned(path: Path, model: type[Model], version: int, command: str) -
 
 def write_versioned(path: Path, content: BaseModel) -> None:
     """Replaces an earlier file only once the new one is whole."""
-    partial = path.with_name(f"{path.name}.partial")
-    try:
-        partial.write_text(content.model_dump_json() + "\n")
+    with written(path, replace=True) as partial:
+        partial.write_text(content.model_dump_json() + "\n", encoding="utf-8")
         partial.chmod(0o644)  # root writes it and the service reads it
-        partial.replace(path)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from error

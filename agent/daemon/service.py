@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 
 from agent.clock import WallClock
-from agent.config.load import config_hash
 from agent.config.schema import Config
+from agent.config.trained import adopt_pulse_parameters
 from agent.daemon import systemd
 from agent.daemon.loop import Loop
 from agent.daemon.setup import Setup, read_setup
@@ -56,7 +56,7 @@ class Service:
                 loop = Loop(door, setup, uplink, self._notify)
                 try:
                     self._notify("READY=1")
-                    log.info("%s is ready, config %s", setup.config.door, config_hash(setup.config))
+                    log.info("%s is ready, config %s", setup.config.door, setup.hash)
                     while not (self._stopping or loop.broken):
                         loop.turn()
                         if self._reloading and loop.core.gate.state != "checking":
@@ -89,6 +89,7 @@ class Service:
             complaints.append(str(error))
         if complaints:
             raise InputError("\n".join(complaints))
+        adopt_pulse_parameters(config.check)
         return setup, door
 
     def _reload(self, old: Setup, loop: Loop, uplink: Uplink) -> tuple[Setup, Loop]:
@@ -97,7 +98,7 @@ class Service:
         except InputError as error:
             self._refuse(error)
             return old, loop
-        if _hardware_of(new.config) != _hardware_of(old.config):
+        if _built_from(new) != _built_from(old):
             self._hardware.close()
             try:
                 loop = Loop(self._open(new.config), new, uplink, self._notify)
@@ -105,10 +106,11 @@ class Service:
                 self._refuse(error)
                 self._hardware.close()
                 return old, Loop(self._open(old.config), old, uplink, self._notify)
+        adopt_pulse_parameters(new.config.check)
         loop.core.gate.reconfigure(new.config.check)
         uplink.reconfigure(new)
-        log.info("reloaded, config %s", config_hash(new.config))
-        self._notify(f"STATUS=config {config_hash(new.config)}")
+        log.info("reloaded, config %s", new.hash)
+        self._notify(f"STATUS=config {new.hash}")
         return new, loop
 
     def _refuse(self, error: InputError) -> None:
@@ -116,6 +118,7 @@ class Service:
         self._notify("STATUS=the last reload was refused; running on the old settings")
 
 
-def _hardware_of(config: Config) -> object:
+def _built_from(setup: Setup) -> object:
     """What the drivers and the observers were built from."""
-    return config.hardware_hash, config.rig(), config.state, config.check.print_calibration
+    config = setup.config
+    return config.hardware_hash, config.rig(), config.state, setup.trained.prints

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from agent.config.load import config_hash
 from agent.config.schema import Config
-from agent.config.trained import verify_trained_files
+from agent.config.trained import Trained, read_trained_files
 from agent.mqtt.credentials import Login, read_key, read_login
 from drivers.errors import InputError
 from models.face import FaceModels
@@ -20,6 +21,8 @@ class Setup:
     key: bytes = field(repr=False)
     login: Login
     models: FaceModels
+    trained: Trained
+    hash: str
 
 
 def read_setup(config: Config) -> Setup:
@@ -36,7 +39,7 @@ def read_setup(config: Config) -> Setup:
     key = attempt(lambda: read_key(config.mqtt.key_file))
     login = attempt(lambda: read_login(config.mqtt))
     models = attempt(lambda: FaceModels(config.models))
-    attempt(lambda: verify_trained_files(config.check))
-    if complaints or not (key and login and models):
+    trained = attempt(lambda: read_trained_files(config.check))
+    if not (key and login and models and trained):
         raise InputError("\n".join(complaints))
-    return Setup(config, key, login, models)
+    return Setup(config, key, login, models, trained, config_hash(config))

@@ -13,9 +13,8 @@ import cv2
 import numpy as np
 
 from agent.audit.record import Record, cue_records
-from agent.audit.writer import AuditWriter, audit_file
+from agent.audit.writer import AuditWriter
 from agent.clock import WallClock
-from agent.config.load import config_hash
 from agent.daemon.setup import Setup
 from agent.events import Prompt, Result, Verdict
 from agent.mqtt.home_assistant import discovery, discovery_topic
@@ -36,7 +35,7 @@ _REFUSAL_BURST, _REFUSAL_EVERY_S = 20, 60.0
 class Uplink:
     def __init__(self, setup: Setup, clock: WallClock) -> None:
         self.inbox = Inbox()
-        self._setup, self._clock, self._hash = setup, clock, config_hash(setup.config)
+        self._setup, self._clock = setup, clock
         self._counts = Counter(dict.fromkeys((*get_args(Result), "undelivered", "unlogged"), 0))
         self._refusals_paid_s = self._health_s = -math.inf
         self._reported: object = None
@@ -52,7 +51,7 @@ class Uplink:
             if old.mqtt.home_assistant and (old.door != new.door or not new.mqtt.home_assistant):
                 self.link.publish(discovery_topic(old.door), "", retain=True)
             self.link.close()
-        self._setup, self._hash, self._reported = setup, config_hash(new), None
+        self._setup, self._reported = setup, None
         if moved:
             self.link, self._announced = self._open_link(), 0
         self.link.login = setup.login
@@ -86,7 +85,7 @@ class Uplink:
         counts = {**self._counts, **self.inbox.dropped}
         counts["audit_lost"] = self._counts["audit_lost"] + self._audit.lost
         health = {"v": 1, "state": state, "faults": sorted(faults), **more, "counts": counts}
-        health |= {"version": VERSION, "config": self._hash}
+        health |= {"version": VERSION, "config": self._setup.hash}
         if self.link.publish(topic(config.door, "health"), json.dumps(health)):
             self._reported = (state, faults, connections)
         self._health_s = now_s
@@ -113,7 +112,7 @@ class Uplink:
             seconds=round(verdict.seconds, 2),
             delivered=False,
             versions=_VERSIONS,
-            config=self._hash,
+            config=self._setup.hash,
             cues=cue_records(verdict),
         )
         if logged := self._worth_logging(verdict):
@@ -139,7 +138,7 @@ class Uplink:
 
     def _open_audit(self) -> AuditWriter:
         config = self._setup.config
-        return AuditWriter(audit_file(config), config.audit, self._clock)
+        return AuditWriter(config.audit_file, config.audit, self._clock)
 
     def _open_link(self) -> Link:
         door = self._setup.config.door

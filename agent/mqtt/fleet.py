@@ -1,20 +1,21 @@
 """What a broker's traffic says of each door. None of it is signed, so none of it is trusted."""
 
+import re
 import threading
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from agent.mqtt.wire import DOOR_NAME, HEALTH_EVERY_S
+from agent.config.schema import DOOR_NAME
+from agent.mqtt.wire import DEAD_AFTER_S
 
 TOPICS = ("livegate/+/status", "livegate/+/health")
 MOST_DOORS = 5000
-DEAD_AFTER_S = 2.5 * HEALTH_EVERY_S  # one report may be lost
 _LARGEST_BYTES = 4096
 
 Condition = Literal["dead", "offline", "fault", "waiting", "ok"]
-_WORST_FIRST: tuple[Condition, ...] = ("dead", "offline", "fault", "waiting", "ok")
+_WORST_FIRST = get_args(Condition)
 
 
 class Report(BaseModel):
@@ -63,7 +64,7 @@ class Fleet:
                 self._doors.pop(door, None)
                 return
             room = known or len(self._doors) < MOST_DOORS
-            usable = room and DOOR_NAME.fullmatch(door) and len(payload) <= _LARGEST_BYTES
+            usable = room and re.fullmatch(DOOR_NAME, door) and len(payload) <= _LARGEST_BYTES
             known = known or Sighting(door, now_s)
             if usable and (updated := _updated(known, leaf, payload, retained, now_s)):
                 self._doors[door] = updated

@@ -7,7 +7,7 @@ import json
 from typing import get_args
 
 from agent.events import Result
-from agent.mqtt.wire import HEALTH_EVERY_S, topic
+from agent.mqtt.wire import DEAD_AFTER_S, topic
 
 _EVENT = (
     "{{ {'event_type': value_json.result, 'reason': value_json.reason, "
@@ -26,7 +26,7 @@ def discovery(door: str, version: str) -> str:
             "name": name,
             "state_topic": topic(door, "health"),
             "value_template": f"{{{{ {value} }}}}",
-            "expire_after": round(2.5 * HEALTH_EVERY_S),
+            "expire_after": round(DEAD_AFTER_S),
             "entity_category": "diagnostic",
             **more,
         }

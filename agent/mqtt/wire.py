@@ -9,8 +9,8 @@ from agent.mqtt.verify import LARGEST_BYTES, mac
 from drivers.errors import InputError
 
 Leaf = Literal["request", "decision", "prompt", "status", "health"]
-DOOR_NAME = re.compile(r"[a-z0-9_-]{1,32}")
 HEALTH_EVERY_S = 30.0
+DEAD_AFTER_S = 2.5 * HEALTH_EVERY_S  # one report may be lost
 _ID = re.compile(r"[0-9a-fA-F]{32}")
 
 

@@ -1,6 +1,5 @@
 """The shell that every report shares: one file, no scripts, nothing fetched."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -9,6 +8,7 @@ from pathlib import Path
 import jinja2
 
 from drivers.errors import InputError
+from drivers.files import claim, written
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,9 @@ def prepare(path: Path) -> None:
     if find_spec("matplotlib") is None:
         raise InputError("reports need matplotlib: pip install '.[study]'")
     # Also keeps a slip such as `--report clip.mp4` from destroying an input.
-    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+    if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path}: a report is a file whose name ends in .html")
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(f"{path}: its folder is missing or cannot be written to")
+    claim(path, replace=True)
 
 
 def write_page(path: Path, title: str, sections: Sequence[Section], intro: str = "") -> None:
@@ -54,13 +53,8 @@ def write_page(path: Path, title: str, sections: Sequence[Section], intro: str =
     )
     templates.filters["cell"] = _cell
     page = templates.get_template("page.html").render(title=title, intro=intro, sections=sections)
-    partial = path.with_name(f".{os.getpid()}.html.partial")
-    try:
+    with written(path, replace=True) as partial:
         partial.write_text(page, encoding="utf-8", errors="replace")
-        partial.replace(path)
-    except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise InputError(f"{path}: {error.strerror}") from error
 
 
 def _cell(value: object) -> str:

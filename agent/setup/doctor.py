@@ -5,7 +5,7 @@ from contextlib import closing
 
 from agent.clock import WallClock
 from agent.config.schema import Config
-from agent.config.trained import verify_trained_files
+from agent.config.trained import read_trained_files
 from agent.setup import system_checks
 from agent.setup.camera_checks import check_cameras
 from agent.setup.led_checks import check_leds
@@ -33,7 +33,7 @@ def examine_hardware(
     models = None
     try:
         models = FaceModels(config.models)
-        verify_trained_files(config.check)
+        read_trained_files(config.check)
         yield Result("models", "ok", "present, and their hashes hold")
     except (InputError, ModelError) as error:
         yield Result("models", "fail", str(error))

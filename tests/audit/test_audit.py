@@ -176,6 +176,6 @@ def test_text_stays_text_in_the_terminal_and_the_csv(store, livegate, tmp_path):
 
 def test_an_export_overwrites_nothing(store, path, livegate):
     store.add(record(1), 0)
-    with pytest.raises(InputError, match="File exists"):
+    with pytest.raises(InputError, match="exists already"):
         livegate("audit", "--csv", path)
     assert kept(path) == [1]

@@ -1,11 +1,4 @@
-"""The audit log for people: why one check ended as it did, refusal rates, and a CSV file."""
-
-import csv
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
-from typing import TextIO
+"""Why one check ended as it did, in plain words."""
 
 from agent.audit.record import CueRecord, Record
 
@@ -18,6 +11,7 @@ _REASONS = {
     "motion": "the head moved too much",
     "lighting": "the light was too dim or unsteady",
     "weak_signal": "the signal was too weak to judge in time",
+    "face_covered": "too little skin was bare",
     "no_gesture": "the prompt to blink or smile was not followed in time",
     "unsupported": "check.require names a cue that this door's hardware cannot serve",
     "back": "the face was too near the lights",
@@ -34,7 +28,6 @@ _REASONS = {
     "led": "the LEDs had failed; run `livegate doctor`",
     "internal": "the daemon stopped, or met a fault of its own; see its log",
 }
-_CUE_COLUMNS = ("outcome", "reason", "score", "limit")
 
 
 def why(record: Record) -> str:
@@ -56,44 +49,3 @@ def why(record: Record) -> str:
 
 def _said(cue: CueRecord, verb: str) -> str:
     return f"{cue.name} {verb} ({cue.detail or cue.reason})"
-
-
-def when(record: Record) -> str:
-    return datetime.fromtimestamp(record.unix_s, UTC).isoformat(timespec="seconds")
-
-
-@dataclass(frozen=True)
-class Rate:
-    result: str
-    reason: str
-    count: int
-    share: float
-
-
-def rates(records: Iterable[Record]) -> list[Rate]:
-    """Each ending's share of all checks, the commonest first."""
-    counts = Counter((record.result, record.reason) for record in records)
-    return [Rate(*ending, count, count / counts.total()) for ending, count in counts.most_common()]
-
-
-def write_csv(records: Iterable[Record], cue_names: Sequence[str], file: TextIO) -> int:
-    """A row a check, with four columns for each cue. Returns the number of rows."""
-    header = ["time", "synchronised", "id", "door", "trigger", "mode", "result", "reason"]
-    header += ["seconds", "delivered", "versions", "config"]
-    header += [f"{name}_{column}" for name in cue_names for column in _CUE_COLUMNS]
-    writer = csv.DictWriter(file, header, extrasaction="ignore")
-    writer.writeheader()
-    count = 0
-    for record in records:
-        row = asdict(record) | {"time": when(record)}
-        for cue in record.cues:
-            row |= {f"{cue.name}_{column}": getattr(cue, column) for column in _CUE_COLUMNS}
-        writer.writerow({name: _inert(value) for name, value in row.items()})
-        count += 1
-    return count
-
-
-def _inert(value: object) -> object:
-    """Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text."""
-    formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if formula else value
