@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from agent.challenge import PAIRS, Challenge, Terms
 from agent.config.check import CheckSettings
+from agent.config.trained import read_trained_files
 from agent.events import Mode, Request, Result, Tick, Verdict
 from agent.evidence import Evidence
 from agent.offline import run_check
@@ -137,6 +138,7 @@ def rerun(
     """Measure and judge the recorded pixels afresh, against the challenge that was played."""
     notes = read_notes(path)
     request, settings = notes.request, notes.settings
+    read_trained_files(settings)
     if mode and mode != request.mode:
         if mode == "full":
             raise InputError(f"{path}: recorded without a flash, so it cannot be checked as full")

@@ -37,11 +37,11 @@ def bench(
 
     from agent.bench.measure import measure
     from agent.bench.render import render
-    from agent.config.load import load
     from agent.config.schema import Config
+    from agent.config.trained import load_for_checks
     from models.face import FaceModels
 
-    door = load(config) if config else Config(door="sim-bench")
+    door = load_for_checks(config) if config else Config(door="sim-bench")
     models = FaceModels(door.models)
     with os.fdopen(os.memfd_create("frames"), "wb") as store:  # in memory, to spare a Pi's card
         with err.status("Rendering"):

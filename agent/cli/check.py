@@ -14,7 +14,7 @@ def check(
     source: Annotated[str, typer.Argument(help="A recording, or sim:SCENE.")],
     seed: Annotated[int, typer.Option(min=0, help="Which simulated visitor.")] = 0,
     face: Annotated[Path | None, typer.Option(help="A real clip as the simulated face.")] = None,
-    mode: Annotated[Mode | None, typer.Option(help="Left out: full, or as recorded.")] = None,
+    mode: Annotated[Mode | None, typer.Option(help="Left out: as recorded or configured.")] = None,
     config: Annotated[
         Path | None, typer.Option(help="Simulate this door's rig and check settings.")
     ] = None,
@@ -22,17 +22,18 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Run one check on virtual time. It signs and publishes nothing. Exit status 0 means live."""
-    from agent.config.load import load
+    from agent.config.trained import load_for_checks
     from agent.recordings import rerun
     from agent.simulated import check_scene
     from models.face import FaceModels
 
-    door = load(config) if config else None
+    door = load_for_checks(config) if config else None
     models = FaceModels(door.models if door else None)
     if source.startswith("sim:"):
         settings, rig = (door.check, door.rig()) if door else (None, None)
         scene = source.removeprefix("sim:")
-        verdict, evidence = check_scene(scene, seed, models, mode or "full", face, settings, rig)
+        mode = mode or (settings.modes[0] if settings else "full")
+        verdict, evidence = check_scene(scene, seed, models, mode, face, settings, rig)
     elif face or config:
         raise InputError(f"{source}: --face and --config go with sim:SCENE, not with a recording")
     else:

@@ -34,12 +34,11 @@ def check_config(
     as_json: Json = False,
 ) -> None:
     """Say whether a config is valid, or on which line it is not and what to do."""
-    from agent.config.load import config_hash, load
-    from agent.config.trained import read_trained_files
+    from agent.config.load import config_hash
+    from agent.config.trained import load_for_checks
     from drivers.pi.leds import overlay
 
-    config = load(file)
-    read_trained_files(config.check)
+    config = load_for_checks(file)
     if overlays:
         print(*map(overlay, config.leds.gpios().values()), sep="\n")
     elif as_json:

@@ -40,7 +40,7 @@ def record(
 
     from agent import challenge, recordings
     from agent.config.check import CheckSettings
-    from agent.config.load import load
+    from agent.config.trained import load_for_checks
     from agent.events import Request
     from agent.hardware import open_door
     from drivers.files import claim
@@ -51,7 +51,7 @@ def record(
     if str(file).startswith("sim:") or (source and not source.startswith("sim:")):
         raise InputError("name the file to write first, then sim:SCENE or nothing")
     claim(file)
-    loaded = load(config or Path("config.yaml")) if config or not source else None
+    loaded = load_for_checks(config or Path("config.yaml")) if config or not source else None
     settings = loaded.check if loaded else CheckSettings(modes=(mode or "full",))
     mode = mode or settings.modes[0]
     if mode not in settings.modes:

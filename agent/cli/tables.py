@@ -44,7 +44,7 @@ def fleet_table(doors: Sequence[Sighting], now_s: float, most_rows: int | None =
     header = ["door", "condition", "heard", "state", "faults", "fps", "°C", "live", "version"]
     built = table(header, (_door_row(door, now_s) for door in doors[:most_rows]))
     tally = Counter(door.condition(now_s) for door in doors)
-    caption = ", ".join([f"{len(doors)} doors", *(f"{n} {word}" for word, n in tally.items())])
+    caption = ", ".join([f"{len(doors)} in all", *(f"{n} {word}" for word, n in tally.items())])
     hidden = len(doors) - built.row_count
     built.caption = caption + (f"; {hidden} not shown" if hidden else "")
     if most_rows:

@@ -62,9 +62,8 @@ def check_broker(config: Config) -> Iterator[Result]:
         yield Result("broker", "fail", str(error))
         yield Result("tls", "skip", "needs the broker")
         return
-    yield Result(
-        "broker", "ok", f"{mqtt.host}:{mqtt.broker_port}, {seconds * 1000:.0f} ms and back"
-    )
+    trip = f"{seconds * 1000:.1f} ms there and back"
+    yield Result("broker", "ok", f"{mqtt.host}:{mqtt.broker_port}, {trip}")
     if mqtt.uses_tls:
         yield Result("tls", "ok", "the broker's certificate and name are verified")
     elif mqtt.model_copy(update={"tls": None}).uses_tls:

@@ -49,8 +49,21 @@ def test_check_config_sums_up_and_gives_the_overlays(tmp_path):
 
 
 @pytest.mark.parametrize("key", ["print_calibration", "pulse_parameters"])
-def test_check_config_reads_the_trained_files_that_it_names(tmp_path, key):
+@pytest.mark.parametrize(
+    "command", ["check-config", "check sim:live --config", "record a.zip sim:live --config"]
+)
+def test_a_bad_trained_file_is_named_before_any_check(tmp_path, monkeypatch, key, command):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "config.yaml").write_text(f"door: a\ncheck: {{{key}: site.json}}")
     (tmp_path / "site.json").write_text("{")
     with pytest.raises((InputError, ModelError), match=r"site\.json"):
-        livegate("check-config", tmp_path / "config.yaml")
+        livegate(*command.split(), "config.yaml")
+
+
+def test_check_runs_in_the_first_mode_that_the_config_allows(tmp_path):
+    (config := tmp_path / "config.yaml").write_text(
+        "door: a\ncheck: {modes: [no_flash]}\n"
+        "cameras: {rgb: {width: 240, height: 240, fps: 15}, nir: {width: 240, height: 240}}"
+    )
+    printed = json.loads(livegate("check", "sim:nobody", "--config", config, "--json"))
+    assert (printed["mode"], printed["reason"]) == ("no_flash", "no_face")
