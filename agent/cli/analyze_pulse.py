@@ -46,7 +46,7 @@ def pulse(
     if report and answers:
         from agent.report.pulse import pulse_section
 
-        write_page(report, "Pulse", [pulse_section(v, a.finding, a.window) for v, a in answers])
+        write_page(report, "Pulse", [pulse_section(*answered) for answered in answers])
     if len(answers) < len(videos):
         raise typer.Exit(2)
 

@@ -49,7 +49,8 @@ def reflex(
         if report:
             charts = []
             if onset_s is not None and number < _MOST_CHARTS:
-                charts = [pupillograms({"": (trace.times_s - onset_s, trace.sizes)}, trace.unit)]
+                samples = trace.times_s - onset_s, trace.sizes
+                charts = [pupillograms({"": samples}, plain(trace.unit, 20))]
             shown = replace(finding, body=asdict(measures)) if measures else finding
             sections.append(finding_section(trace.name, shown, charts))
     if report:

@@ -23,7 +23,7 @@ def check(
 ) -> None:
     """Run one check on virtual time. It signs and publishes nothing. Exit status 0 means live."""
     from agent.config.trained import load_for_checks
-    from agent.recordings import rerun
+    from agent.recordings import read_notes, rerun
     from agent.simulated import check_scene
     from models.face import FaceModels
 
@@ -38,6 +38,7 @@ def check(
         raise InputError(f"{source}: --face and --config go with sim:SCENE, not with a recording")
     else:
         verdict, evidence = rerun(Path(source), models, mode)
+        source = f"{read_notes(Path(source)).source} in {source}"  # a simulated one says so
     _show(verdict, as_json)
     if report:
         from agent.report.check import write_check_report

@@ -54,6 +54,8 @@ def evaluate(
     own += manifest.twins_of(own, series) if twins else []
     counts = cases.scene_counts(scenes or ([] if own else ["all"]), seeds)
     chosen = own + cases.simulated(counts, series)
+    if not chosen:
+        raise InputError("--scene: every count is 0, so there is nothing to evaluate")
     whole = [case for case in chosen if cue == "all" and (case.is_recording or not case.path)]
     if whole and parameters:
         raise InputError("--parameters goes with --cue pulse")

@@ -42,9 +42,10 @@ def read_traces(path: Path) -> list[Trace]:
             raise InputError(f"{where}: every row needs its trace and its t_s")
         if onset_s is not None and onsets_s.setdefault(name, onset_s) != onset_s:
             raise InputError(f"{where}: a second stimulus_onset_s for one trace; split the trace")
+        if (unit := row.get("unit", "").lower()) and units.setdefault(name, unit) != unit:
+            raise InputError(f"{where}: a second unit for one trace; convert its diameters")
         samples[name].append((time_s, math.nan if size is None else size))
         places[name] = where
-        units[name] = units.get(name) or row.get("unit", "").lower()
     if not samples:
         raise InputError(f"{path}: no rows under the header")
     for name, rows in samples.items():
@@ -54,7 +55,7 @@ def read_traces(path: Path) -> list[Trace]:
                 "Delete any row of totals"
             )
     traces = [
-        Trace(name, onsets_s.get(name), units[name], *np.array(sorted(rows)).T)
+        Trace(name, onsets_s.get(name), units.get(name, ""), *np.array(sorted(rows)).T)
         for name, rows in samples.items()
     ]
     for trace in traces:

@@ -1,11 +1,14 @@
 """The pulse cue's evidence: the skin's colour over time, and its spectrum beside the room's."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from agent.events import Finding
 from agent.pulse.buffer import HZ, Window
 from agent.pulse.chrom import HEART
 from agent.pulse.cleaning import Cleaned, clean
+from agent.pulse.clip import PulseAnswer
 from agent.pulse.cue import SHORTEST_S
 from agent.report.charts import AMBER, BLUE, GREY, RED, legend, panels, picture
 from agent.report.findings import finding_section
@@ -14,8 +17,10 @@ from agent.report.page import Picture, Section
 _SMOOTHING_S = 0.05  # keeps three quarters of a beat at 140 bpm
 
 
-def pulse_section(heading: str, finding: Finding, window: Window | None) -> Section:
-    return finding_section(heading, finding, pulse_charts(finding, window))
+def pulse_section(heading: str, answer: PulseAnswer) -> Section:
+    """With the rate that the command prints, which comes from the longest window."""
+    finding = replace(answer.finding, body={"bpm": answer.bpm}) if answer.bpm else answer.finding
+    return finding_section(heading, finding, pulse_charts(finding, answer.window))
 
 
 def pulse_charts(finding: Finding, window: Window | None) -> list[Picture]:

@@ -103,10 +103,11 @@ def test_onset_serves_only_traces_that_name_none(tmp_path):
         (f"{CLEAN}\na,1.0,3.1,wide,mm", "line 152: diameter is 'wide'"),
         (f"{CLEAN}\na,1.0,inf,4,mm", "line 152: t_s"),
         (f"{CLEAN}\na,2.0,3.1,4,mm", "second stimulus_onset_s"),
+        (f"{CLEAN}\na,1.0,3.1,40,px", "line 152: a second unit"),
         (f"{CLEAN}\nTotal,150,223.5,690.1,", "line 152: 'Total' has this row alone"),
         (f"{HEADER}\na,1,0,4,mm\na,1,17,4,mm", "must be in seconds"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_pupillogram_is_refused_with_the_cause(tmp_path, text, cause):
     (tmp_path / "p.csv").write_text(text)
@@ -124,9 +125,10 @@ def test_a_report_that_would_replace_an_input_is_refused_before_any_work(tmp_pat
         analyze("reflex", "absent.csv", "--report", tmp_path / "p.csv")
 
 
+@pytest.mark.filterwarnings("error:Glyph")  # that warning would repeat the control character
 def test_both_commands_write_a_report(tmp_path):
     cv2.imwrite(str(tmp_path / "e.png"), EYE)
-    (tmp_path / "p.csv").write_text(CLEAN.replace("\na,", "\n<b>,"))
+    (tmp_path / "p.csv").write_text(CLEAN.replace("\na,", "\n<b>,").replace("mm", "\x1bmm"))
     analyze("eye", tmp_path / "e.png", "--report", tmp_path / "e.html")
     analyze("reflex", tmp_path / "p.csv", "--report", tmp_path / "p.html")
     assert "halftone peaks 0" in (tmp_path / "e.html").read_text()

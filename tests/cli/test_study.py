@@ -1,27 +1,43 @@
 import json
 
+import pytest
+from typer.testing import CliRunner
+
+from agent.cli.main import app
+from agent.evaluation import training
 from agent.pulse.features import FEATURES
+from drivers.errors import InputError
 from models.pulse import load
 from tests.cli.test_analyze_pulse import livegate
 
 
-def test_training_is_repeatable_and_its_parameters_can_be_evaluated(tmp_path):
+def study(*arguments):
+    """In this process, so that the commands share their workers."""
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+
+def test_training_is_repeatable_and_its_parameters_can_be_evaluated(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "SCENES", {"live": 5, "mask": 5})
     cache, first, second = ["--cache", tmp_path / "c"], tmp_path / "1.json", tmp_path / "2.json"
     for output in (first, second):
-        done = livegate("train", "--seeds", 5, "--output", output, *cache)
-        assert done.returncode == 0, done.stderr
+        study("train", "--seeds", 5, "--output", output, *cache)
     assert first.read_text() == second.read_text()
     assert load(first, FEATURES).weights["coherence"] > 0
-    assert livegate("train", "--output", first, *cache).returncode == 2
+    with pytest.raises(InputError, match="--force"):
+        study("train", "--output", first, *cache)
 
     scenes = ["--scene", "live", "--scene", "mask", "--seeds", 5, "--series", 1, "--cue", "pulse"]
     report = ["--report", tmp_path / "r.html", "--parameters", first, "--json"]
-    done = livegate("evaluate", *scenes, *report, *cache)
-    assert done.returncode == 0, done.stderr
-    rows = [json.loads(line) for line in done.stdout.splitlines()]
+    rows = [json.loads(line) for line in study("evaluate", *scenes, *report, *cache).splitlines()]
     assert next(row for row in rows if row.get("kind") == "mask")["accepted"].startswith("0/5")
     assert {"GrPPG", "CFrPPG", "colour LBP", "full cue"} <= {row.get("method") for row in rows}
     assert "data:image/svg+xml" in (tmp_path / "r.html").read_text()
+
+
+def test_an_evaluation_of_nothing_replaces_no_report(tmp_path):
+    with pytest.raises(InputError, match="nothing to evaluate"):
+        study("evaluate", "--scene", "live=0", "--report", tmp_path / "r.html")
+    assert not list(tmp_path.iterdir())
 
 
 def test_check_prints_its_fixed_keys_and_exits_by_the_result():
