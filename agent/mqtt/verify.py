@@ -29,9 +29,13 @@ class Decision:
 
 def mac(key: bytes, topic: str, body: bytes) -> bytes:
     """The MAC, in hex, of a payload's bytes before `,"mac":`."""
+    return hmac.digest(_checked(key), topic.encode() + b"\n" + body, "sha256")[:16].hex().encode()
+
+
+def _checked(key: bytes) -> bytes:
     if len(key) != 32:
         raise ValueError("a door's key is 32 bytes")
-    return hmac.digest(key, topic.encode() + b"\n" + body, "sha256")[:16].hex().encode()
+    return key
 
 
 def authentic(key: bytes, door: str, payload: bytes) -> Decision | None:
@@ -53,7 +57,7 @@ class Asker:
     """One request at a time. `now_s` is any monotonic timer; no wall clock is needed."""
 
     def __init__(self, key: bytes, door: str) -> None:
-        self._key, self._door = key, door
+        self._key, self._door = _checked(key), door
         self._id: str | None = None
         self._mode = ""
         self._asked_s = 0.0
@@ -87,7 +91,8 @@ class Listener:
     def __init__(
         self, key: bytes, door: str, started_s: float, modes: Collection[str] = ("full",)
     ) -> None:
-        self._key, self._door, self._started_s, self._modes = key, door, started_s, set(modes)
+        self._key, self._door = _checked(key), door
+        self._started_s, self._modes = started_s, set(modes)
         self._seen: deque[str] = deque(maxlen=1024)  # far more passes than can be fresh at once
 
     def accepts(self, payload: bytes, now_s: float) -> bool:

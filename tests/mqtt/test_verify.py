@@ -2,6 +2,7 @@ import inspect
 import json
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -97,3 +98,9 @@ def test_a_listener_needs_every_condition(result, mode, door, age_s, started_s):
 def test_an_empty_key_is_an_error_and_not_a_key():
     with pytest.raises(ValueError, match="32 bytes"):
         authentic(b"", "lab-1", VECTOR)
+
+
+@pytest.mark.parametrize("rule", [Asker, partial(Listener, started_s=0)])
+def test_a_cut_off_key_stops_a_controller_at_its_start(rule):
+    with pytest.raises(ValueError, match="32 bytes"):
+        rule(KEY[:-1], "lab-1")
