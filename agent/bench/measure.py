@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from rich.console import Console
 from rich.progress import track
 
 from agent.bench.player import Player
 from agent.bench.reel import Reels
-from agent.cli.output import err
 from agent.config.check import CheckSettings
 from models.face import FaceModels
 
@@ -50,7 +50,7 @@ def measure(
         player = Player(store, reels, settings, FaceModels(folder))
         ready_s = time.process_time()
         idle = np.median([player.cores(reels.empty, 0.0) for _ in range(3)])
-        busy, rss_mb = [], []
+        busy, rss_mb, err = [], [], Console(stderr=True)
         for _ in track(range(checks), "Checks", console=err, transient=True, auto_refresh=False):
             busy.append(player.cores(reels.check, reels.terms.start_s))
             rss_mb.append(memory_mb("VmRSS"))

@@ -31,7 +31,7 @@ def watch(
 ) -> None:
     """A live table of every door on the broker, the dead ones first."""
     from agent.mqtt.credentials import read_login
-    from agent.mqtt.fleet import TOPICS, Fleet
+    from agent.mqtt.fleet import MOST_DOORS, TOPICS, Fleet
     from agent.mqtt.link import Link
 
     fleet, login = Fleet(), read_login(_broker(config, host, port))
@@ -54,6 +54,8 @@ def watch(
     with closing(link), suppress(KeyboardInterrupt):
         link.wait_online()
         (_print_changes if as_json else _show_table)(fleet, ticks())
+    if fleet.ignored:
+        err.print(f"Ignored {fleet.ignored} messages: malformed, or beyond {MOST_DOORS} doors.")
 
 
 def _broker(config: Path | None, host: str | None, port: int | None) -> "MqttSettings":

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agent.config.schema import DOOR_NAME
 from drivers.errors import InputError
+from drivers.files import written
 
 _TEMPLATE_DOOR = "door-1"
 _KEY_BYTES = 32
@@ -22,8 +23,8 @@ def create_config(path: Path, door: str | None = None) -> bool:
     door = _TEMPLATE_DOOR if door is None else door
     if not re.fullmatch(DOOR_NAME, door):
         raise InputError(f"{door!r} cannot name a door: use 1-32 of a-z, 0-9, _ and -")
-    written = f"'{door}'" if door in ("null", "-") else door  # these two mean something in YAML
-    return _create(path, template().replace(_TEMPLATE_DOOR, written), 0o644)
+    name = f"'{door}'" if door in ("null", "-") else door  # these two mean something in YAML
+    return _create(path, template().replace(_TEMPLATE_DOOR, name), 0o644)
 
 
 def create_key(path: Path) -> bool:
@@ -36,15 +37,9 @@ def _create(path: Path, text: str, mode: int) -> bool:
         return False
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
-        try:
-            with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(descriptor)
-        except OSError:
-            path.unlink()  # or the next run would keep half a file
-            raise
     except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+        raise InputError(f"{path}: cannot make its folder: {error.strerror}") from error
+    with written(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+        partial.chmod(mode)
     return True

@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from agent.cli.main import app
-from agent.evaluation import training
+from agent.evaluation import metrics, protocols, training
 from agent.pulse.features import FEATURES
 from drivers.errors import InputError
 from models.pulse import load
@@ -18,6 +18,8 @@ def study(*arguments):
 
 def test_training_is_repeatable_and_its_parameters_can_be_evaluated(tmp_path, monkeypatch):
     monkeypatch.setattr(training, "SCENES", {"live": 5, "mask": 5})
+    monkeypatch.setattr(protocols, "ROUNDS", 2)
+    monkeypatch.setattr(metrics, "RESAMPLES", 20)
     cache, first, second = ["--cache", tmp_path / "c"], tmp_path / "1.json", tmp_path / "2.json"
     for output in (first, second):
         study("train", "--seeds", 5, "--output", output, *cache)
