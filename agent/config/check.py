@@ -25,6 +25,9 @@ class CheckSettings(Section):
         3, ge=1, le=10, description="refused checks before a cooldown, 1-10; lower is stricter"
     )
     cooldown_s: float = Field(15, ge=1, le=30, description="seconds, 1-30; higher is stricter")
+    infrared_pulse: Literal["always", "if_clear", "never"] = Field(
+        "if_clear", description="when the eye camera must see the pulse too; always is strictest"
+    )
     pulse_parameters: Path | None = Field(
         None, description="a file from `livegate train`, in place of the shipped parameters"
     )

@@ -10,6 +10,7 @@ from agent.eye import shading, spots
 from agent.eye.grain import LEAST_IRIS_PX, grain
 from agent.eye.print_calibration import read_print_calibration
 from agent.eye.sample import IRIS_MM, Eye, EyeSample, Pupil
+from agent.eye.skin import Skin
 from agent.eye.tones import tones
 from agent.eye.tracker import PupilTracker
 from agent.face.head import EYE_SPACING_MM, Head, Landmarks
@@ -37,13 +38,14 @@ class EyeObserver:
         self._crop: Crop | None = None
         self._head: Head | None = None
         self._patches: NDArray[np.float32] | None = None
+        self._skin: Skin | None = None
         self._looked_s = self._seen_s = -math.inf
         self._trackers = PupilTracker(_SEARCH_EVERY_S), PupilTracker(_SEARCH_EVERY_S)
 
     def measure(self, frame: Frame) -> EyeSample:
         level = float(frame.pixels[::32, ::32].mean())
         fresh = self._look(frame) if frame.at_s - self._looked_s >= _LOOK_EVERY_S else None
-        if self._head is None or self._patches is None:
+        if self._head is None or self._patches is None or self._skin is None:
             return EyeSample(frame.start_s, frame.at_s, level)
         iris_px = self._head.spacing_px * IRIS_MM / EYE_SPACING_MM
         eyes = tuple(
@@ -51,7 +53,8 @@ class EyeObserver:
             for tracker, centre in zip(self._trackers, self._head.eyes, strict=True)
         )
         light = shading.read(frame.pixels, self._patches)
-        return EyeSample(frame.start_s, frame.at_s, level, eyes, light, fresh)
+        skin = self._skin.levels(frame.pixels)
+        return EyeSample(frame.start_s, frame.at_s, level, eyes, light, fresh, skin)
 
     def _eye(self, frame: Frame, tracker: PupilTracker, centre: Point, iris_px: float) -> Eye:
         (x, y), across, down = centre, _GAZE[0] * iris_px, _GAZE[1] * iris_px
@@ -86,6 +89,8 @@ class EyeObserver:
         self._crop = Crop.following(landmarks)
         self._head = Head.of(landmarks)
         self._patches = shading.place(landmarks, self._head.spacing_px)
+        self._skin = self._skin or Skin(landmarks)
+        self._skin.follow(landmarks)
         return self._head
 
     def _landmarks(self, image: Pixels) -> Landmarks | None:

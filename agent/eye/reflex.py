@@ -13,7 +13,7 @@ from agent.events import Finding
 from agent.evidence import Evidence
 from agent.eye import constriction, glint
 from agent.eye.constriction import Series
-from agent.eye.sample import IRIS_MM, EyeSample
+from agent.eye.sample import IRIS_MM
 from agent.eye.slots import slot_samples
 from drivers.rig import NIR_LEDS
 
@@ -52,7 +52,7 @@ def pupillogram(evidence: Evidence, side: int, from_s: float) -> tuple[Series, S
         # Without its glints an eye is half shut, and the lid makes the pupil look smaller.
         if sample.eyes and sample.eyes[side].glints and (pupil := sample.eyes[side].pupil):
             at_s = (sample.start_s + sample.at_s) / 2 - from_s
-            seen.append((at_s, pupil.diameter, sample.eyes[side].iris_px, _pupils_apart_px(sample)))
+            seen.append((at_s, pupil.diameter, sample.eyes[side].iris_px, sample.pupils_apart_px))
             lights.append(evidence.log.lit_during(sample.start_s, sample.at_s, _NIR))
     times_s, diameters, irises, apart = np.array(seen).reshape(-1, 4).T
     if len(seen) < _LEAST_SEEN:
@@ -67,11 +67,6 @@ def pupillogram(evidence: Evidence, side: int, from_s: float) -> tuple[Series, S
     ruler = np.interp(times_s, times_s[both], apart[both]) if both.mean() > _MOSTLY else irises
     ruler = constriction.running_median(times_s, ruler, _RULER_S)
     return times_s, diameters * IRIS_MM / ruler * np.median(ruler / irises)
-
-
-def _pupils_apart_px(sample: EyeSample) -> float:
-    left, right = (eye.pupil for eye in sample.eyes)
-    return math.dist(left[:2], right[:2]) if left and right else math.nan
 
 
 def _spelt_code(evidence: Evidence, side: int, flash_s: float) -> bool:

@@ -1,5 +1,6 @@
 """All that is kept of a frame of the eye camera. Positions and sizes are in its pixels."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -54,3 +55,10 @@ class EyeSample:
     eyes: tuple[Eye, ...] = ()  # both, the picture's left first; none without a face
     shading: NDArray[np.float32] | None = None  # mean light of the patches of shading.py
     head: Head | None = None  # only in the few frames a second that the face mesh looks at
+    skin: NDArray[np.float32] | None = None  # mean grey levels of the pulse's patches of skin
+
+    @property
+    def pupils_apart_px(self) -> float:
+        """The steadiest measure of the head's distance. NaN unless both pupils are seen."""
+        pupils = [eye.pupil[:2] for eye in self.eyes if eye.pupil]
+        return math.dist(*pupils) if len(pupils) == 2 else math.nan

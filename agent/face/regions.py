@@ -94,7 +94,8 @@ def _box_means(pixels: Pixels, low: NDArray[np.floating], high: NDArray[np.float
     left, top = np.clip(low.min(axis=0), 0, size - 1).astype(int)
     right, bottom = np.clip(high.max(axis=0) + 2, (left + 1, top + 1), size).astype(int)
     crop = pixels[top:bottom, left:right]
-    sums = cv2.integral(crop, sdepth=cv2.CV_32S if crop.size < 2**24 else cv2.CV_64F)
+    depth = cv2.CV_32S if crop.size < 2**24 else cv2.CV_64F
+    sums = np.atleast_3d(cv2.integral(crop, sdepth=depth))
     edges = np.clip(
         np.stack([low, high]) + 0.5 - (left, top), 0, np.array(crop.shape[1::-1]) - 1e-3
     )

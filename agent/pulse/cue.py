@@ -3,12 +3,16 @@
 A linear SVM says whether there is a rhythm. doubts.py then asks what else it could be.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 from agent.events import Finding
 from agent.evidence import Evidence
 from agent.pulse.buffer import Window
 from agent.pulse.cleaning import clean
-from agent.pulse.doubts import doubts
+from agent.pulse.doubts import Doubt, doubts
 from agent.pulse.features import FEATURES, features
+from agent.pulse.infrared import infrared_doubt
 from agent.pulse.rhythm import Rhythm, find_rhythm
 from models.pulse import PulseParameters, load
 
@@ -22,11 +26,19 @@ LEAST_WHITENESS = 0.85  # compression smooths noise and pulse away alike, which 
 
 def pulse(evidence: Evidence) -> Finding:
     parameters = load(evidence.settings.pulse_parameters, FEATURES)
-    return judge(evidence.pulse.window(), evidence.challenge.start_s, parameters)
+    witness = partial(infrared_doubt, evidence)
+    return judge(evidence.pulse.window(), evidence.challenge.start_s, parameters, witness)
 
 
-def judge(window: Window, since_s: float, parameters: PulseParameters) -> Finding:
-    """The part of the window from `since_s` on must show the pulse too."""
+def judge(
+    window: Window,
+    since_s: float,
+    parameters: PulseParameters,
+    witness: Callable[[Rhythm], Doubt | None] = lambda _: None,
+) -> Finding:
+    """The part of the window from `since_s` on must show the pulse too. `witness` is a
+    second camera, where there is one.
+    """
     restless = window.still_s < FAIL_AFTER_S
     if window.still_s < STILL_FOR_S or (restless and window.seconds < SHORTEST_S):
         return Finding("unknown", "motion", "the head moves too much")
@@ -39,7 +51,7 @@ def judge(window: Window, since_s: float, parameters: PulseParameters) -> Findin
     rhythm = find_rhythm(window, cleaned, since_s)
     score, limit = parameters.score(features(window, rhythm)), parameters.limit
     if score >= limit:
-        if doubt := next(doubts(rhythm), None):
+        if doubt := next(doubts(rhythm), None) or witness(rhythm):
             return Finding("unknown", doubt.reason, doubt.detail, score, limit)
         detail = "the skin shows a pulse that light and movement do not explain"
         return Finding("pass", "ok", detail, score, limit, {"bpm": 60 * rhythm.hz})

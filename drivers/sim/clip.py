@@ -1,5 +1,6 @@
-"""A real video as the colour camera's face. Its landmarks move the eye camera's head."""
+"""A real video as the colour camera's face. The eye camera's head moves and pulses with it."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,6 +22,9 @@ _CORNERS, _LIDS = ((33, 133), (362, 263)), ((159, 145), (386, 374))
 _NOSE, _MOUTH, _CHIN = [4], [61, 291], [152]
 _NOSE_HEIGHT_MM = 28.0
 _GAMMA = 2.2
+_USUAL_BEAT = 0.0008  # r.m.s. of green over red and blue, in real clips
+_BEAT_LAG_S, _BEAT_BAND_S = 0.7, (0.06, 0.3)  # a difference of two Gaussian blurs
+_REMEMBERED = 120  # frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +73,20 @@ class Footage:
         lids = np.interp(gap / np.median(gap), (0.6, 0.82), (0, 1))  # the mesh never quite shuts
         roll = np.arctan2(across[:, 1], across[:, 0])
         self._track = np.array([x, y, distance, roll, yaw, pitch, np.zeros_like(x), lids])
+        self._greens: deque[tuple[float, float]] = deque(maxlen=_REMEMBERED)
 
     def pose(self, at_s: float, flashes: Flashes) -> Pose:
         return Pose(*(float(np.interp(at_s, self._times_s, row)) for row in self._track))
+
+    def volume(self, at_s: float) -> float:
+        """Blood in the skin, from how green the cheeks were a moment ago."""
+        if not self._greens:
+            return 0.0
+        times_s, greens = np.array(self._greens).T
+        ages = (at_s - _BEAT_LAG_S - times_s) / np.array(_BEAT_BAND_S)[:, None]
+        weights = np.exp(-0.5 * ages**2) + 1e-9
+        quick, slow = weights @ greens / weights.sum(axis=1)
+        return float((slow - quick) / _USUAL_BEAT)
 
     def frames(self) -> Iterator[tuple[float, Pixels]]:
         """Each frame as the colour camera would deliver it, with its time on the door's clock."""
@@ -90,7 +105,17 @@ class Footage:
                 placed = cv2.warpAffine(
                     scaled, shift, size, flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
                 )
-                yield at_s, np.asarray(placed, np.uint8)
+                pixels = np.asarray(placed, np.uint8)
+                self._greens.append((at_s, self._green(pixels, at_s)))
+                yield at_s, pixels
+
+    def _green(self, pixels: Pixels, at_s: float) -> float:
+        pose = self.pose(at_s, ())
+        scale = self._view.px_per_mm(pose)
+        size = max(1, round(95 * scale)), max(1, round(30 * scale))
+        cheeks = cv2.getRectSubPix(pixels, size, self._view.project(pose, 0, 30))
+        red, green, blue = np.log(np.array(cv2.mean(cheeks)[:3]) + 1)
+        return float(green - (red + blue) / 2)
 
     def flashed(self, pixels: Pixels, exposure: Exposure, flash: float, rng: Rng) -> Pixels:
         """The frame with the white LED's light on the head, and a little on the room."""

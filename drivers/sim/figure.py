@@ -1,5 +1,6 @@
 """One head as a camera meets it: a person, a mask on one, or a picture of one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +25,7 @@ class Figure:
     anatomy: Anatomy
     rest: Pose
     heart: Heart
+    volume: Callable[[float], float]  # of blood in the skin, at a time
     motion: Motion
     gaze: Gaze
     pupil: Pupil
@@ -65,7 +67,7 @@ def make(
     depth[:3] *= _DARK_SKIN_KEEPS**features.tone
     sway = Sway(rng, rest, heart, held=scene.surface == "paper", shaken=scene.shaken)
     gaze, pupil = Gaze(stream(seed, "gaze")), Pupil(stream(seed, "pupil"), lux)
-    return Figure(seed, scene, head, rest, heart, sway, gaze, pupil, floats(depth))
+    return Figure(seed, scene, head, rest, heart, heart.volume, sway, gaze, pupil, floats(depth))
 
 
 def _holes(rng: Rng, head: Anatomy) -> tuple[Floats, Floats]:

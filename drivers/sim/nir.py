@@ -66,7 +66,7 @@ class _Face:
         self._encoded: dict[frozenset[Led], Floats] = {}
 
     def render(self, pose: Pose, exposure: Exposure) -> Pixels:
-        changes = floats([self._figure.heart.volume(exposure.middle_s), pose.yaw, pose.pitch])
+        changes = floats([self._figure.volume(exposure.middle_s), pose.yaw, pose.pitch])
         canvas = self._lit(pose, exposure) * (1 + changes @ self._slopes).reshape(CANVAS)
         canvas *= 255 * self._head.gain_at(pose) ** (1 / self._head.gamma)
         # Dither, so that rounding spares the pulse.

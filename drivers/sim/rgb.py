@@ -89,7 +89,7 @@ class Portrait:
 
     def canvas(self, pose: Pose, exposure: Exposure, flashes: Flashes, wobble: Floats) -> Floats:
         figure, at_s = self.figure, exposure.middle_s
-        weights = [1, figure.heart.volume(at_s), pose.yaw, pose.pitch, *self._shadows(at_s)]
+        weights = [1, figure.volume(at_s), pose.yaw, pose.pitch, *self._shadows(at_s)]
         weights += [self._lamp.level(at_s)] if self._lamp else []
         canvas = floats(floats(weights) @ self._layers).reshape(*CANVAS, 4)
         self._draw_eyes(canvas, pose, at_s, flashes)

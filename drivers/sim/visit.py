@@ -68,7 +68,9 @@ class Visit:
         main = figure.make(
             seed, scene, rest, room.lux, self.footage.features if self.footage else features
         )
-        self._seen = replace(main, motion=self.footage) if self.footage else main
+        self._seen = main
+        if self.footage:
+            self._seen = replace(main, motion=self.footage, volume=self.footage.volume)
         self.truth = Truth(
             features.tone, room.dim, room.lux, rest.distance_mm, start_s, main.heart.bpm
         )
