@@ -27,6 +27,10 @@ class Admission:
     def may_start_unasked(self, now_s: float) -> bool:
         return self._tries_left > 0 and now_s >= max(self._retry_s, self.cooldown_until_s)
 
+    def refusals_left(self, now_s: float, settings: CheckSettings) -> int:
+        """The last of them starts the cooldown."""
+        return settings.attempts - sum(now_s - at_s < REFUSALS_COUNT_S for at_s in self._refusals_s)
+
     def record(
         self, result: Result, at_s: float, settings: CheckSettings, *, challenged: bool
     ) -> None:
@@ -35,9 +39,6 @@ class Admission:
         if not challenged or result in ("live", "error"):
             return
         self._refusals_s.append(at_s)
-        if (
-            sum(at_s - then_s < REFUSALS_COUNT_S for then_s in self._refusals_s)
-            >= settings.attempts
-        ):
+        if self.refusals_left(at_s, settings) <= 0:
             self._refusals_s.clear()
             self.cooldown_until_s = at_s + settings.cooldown_s

@@ -44,6 +44,7 @@ class _Asked:
     trigger: Literal["request", "presence"]
     since_s: float
     deadline_s: float
+    may_repeat: bool = False  # presence has retries of its own
 
 
 class Gate:
@@ -151,7 +152,7 @@ class Gate:
             self._outputs.append(Verdict(request.id, request.mode, "error", refusal, self._now_s))
             return
         since_s = min(self._visitor.first_sight_s, request.at_s)
-        self._asked = _Asked(request.id, request.mode, "request", since_s, deadline_s)
+        self._asked = _Asked(request.id, request.mode, "request", since_s, deadline_s, True)
         if not (asked and self._check):
             return
         if (asked.mode, request.mode) == ("no_flash", "full"):  # that takes a new challenge
@@ -194,7 +195,10 @@ class Gate:
         elif self._now_s >= asked.deadline_s:
             self._finish("inconclusive", self._visitor.obstacle)
         elif track := self._visitor.ready(self._now_s):
-            self._begin(track, asked)
+            if challenge := self._challenge_for(asked):
+                self._begin(challenge, track, asked.mode)
+            else:  # they came too late
+                self._finish("inconclusive", self._visitor.obstacle)
         else:
             word = self._visitor.obstacle
             self._prompt("look" if word in ("no_face", "lighting") else word)
@@ -212,21 +216,22 @@ class Gate:
                 secrets.token_hex(16), mode, "presence", since_s, now_s + DEADLINE_S
             )
 
-    def _begin(self, track: Track, asked: _Asked) -> None:
-        door, settings = self._door, self._settings
+    def _challenge_for(self, asked: _Asked) -> Challenge | None:
+        """None if the one drawn would not end in time."""
+        door = self._door
         start_s = max(self._now_s, door.now()) + START_AFTER_S
-        gesture = "gesture" in settings.require
+        gesture = "gesture" in self._settings.require
         next_flash_s = door.lights.next_flash_s()
         terms = Terms(door.rig, asked.mode, start_s, asked.deadline_s, next_flash_s, gesture)
         challenge = self._draw(terms)
-        if challenge.done_s > asked.deadline_s - 2 * challenge.slot_s:  # they came too late
-            self._finish("inconclusive", self._visitor.obstacle)
-            return
-        self._eyes = []
+        return challenge if challenge.done_s <= asked.deadline_s - 2 * challenge.slot_s else None
+
+    def _begin(self, challenge: Challenge, track: Track, mode: Mode) -> None:
+        rig, self._eyes = self._door.rig, []
         self.evidence = Evidence(
-            door.rig, settings, challenge, LightLog(door.rig), track.faces, self._eyes, track.pulse
+            rig, self._settings, challenge, LightLog(rig), track.faces, self._eyes, track.pulse
         )
-        self._check = Check(self._cues, self.evidence, asked.mode)
+        self._check = Check(self._cues, self.evidence, mode)
         self._prompt("look")
         self._play(challenge.schedule())
 
@@ -250,7 +255,26 @@ class Gate:
             if final:
                 self._finish("error", "camera")
         elif decided := check.review(now_s, final=final):
-            self._finish(*decided)
+            result, reason = decided
+            if final or result != "inconclusive" or not self._repeat(asked):
+                self._finish(result, reason)
+
+    def _repeat(self, asked: _Asked) -> bool:
+        """A blink or a restless pupil seldom spoils two challenges, so start another if it fits.
+
+        Nothing that passed is carried over, and the first counts as a refusal. So a fake gains
+        no more than by badging again.
+        """
+        now_s, settings = self._now_s, self._settings
+        allowed = asked.may_repeat and self._admission.refusals_left(now_s, settings) > 1
+        track = self._visitor.ready(now_s)
+        if not (allowed and track and (challenge := self._challenge_for(asked))):
+            return False
+        self._door.lights.cancel()
+        self._admission.record("inconclusive", now_s, settings, challenged=True)
+        self._asked, self._prompted = replace(asked, may_repeat=False), ""
+        self._begin(challenge, track, asked.mode)
+        return True
 
     def _interrupt(self, reason: str) -> None:
         if self._check:

@@ -34,13 +34,13 @@ class Notes(BaseModel):
     source: str  # the door's name, or the simulated scene
     request: Request
     settings: CheckSettings
-    challenge: Challenge | None  # None if the check ended before one was drawn
+    challenges: tuple[Challenge, ...]  # all that were drawn, in order
     result: Result  # of the live run; only ever shown
     reason: str
 
     @model_validator(mode="after")
     def _playable(self) -> Self:
-        if drawn := self.challenge:
+        for drawn in self.challenges:
             known = set(drawn.code) <= set(range(len(PAIRS)))
             if not (known and drawn.slot_s > 0 and drawn.first_scored >= 0):
                 raise ValueError("no such challenge can be drawn")
@@ -117,7 +117,7 @@ def record(
         source=source,
         request=request,
         settings=settings,
-        challenge=drawn[-1] if drawn else None,
+        challenges=tuple(drawn),
         result=verdict.result,
         reason=verdict.reason,
     )
@@ -135,7 +135,7 @@ def read_notes(path: Path) -> Notes:
 def rerun(
     path: Path, models: FaceModels, mode: Mode | None = None
 ) -> tuple[Verdict, Evidence | None]:
-    """Measure and judge the recorded pixels afresh, against the challenge that was played."""
+    """Measure and judge the recorded pixels afresh, against the challenges that were played."""
     notes = read_notes(path)
     request, settings = notes.request, notes.settings
     read_trained_files(settings)
@@ -147,9 +147,11 @@ def rerun(
             settings.model_copy(update={"modes": (mode,)}),
         )
 
+    drawn = iter(notes.challenges)
+
     def as_drawn(terms: Terms) -> Challenge:
         # With none on record, one that cannot end in time: the check then stays inconclusive.
-        return notes.challenge or Challenge(terms.deadline_s, terms.slot_s, (), 0)
+        return next(drawn, Challenge(terms.deadline_s, terms.slot_s, (), 0))
 
     with closing(Recording(path)) as door:
         return run_check(door, request, settings, models, as_drawn)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from random import Random
 
 import pytest
@@ -243,6 +244,48 @@ def test_refusals_bring_a_cooldown_that_asking_does_not_extend():
     assert door.ask().wait(10).ask().said[2:] == [("error", "cooldown")] * 2
     door.answers = {}
     assert door.wait(10).ask().wait(10).said[-1] == ("live", "ok")
+
+
+def flashes(door):
+    return sum("white" in b.lit - a.lit for a, b in pairwise(door.edges))
+
+
+def unsure_of(cue, **check):
+    door = Doorway(**check)
+    door.answers[cue] = ("unknown", "no_eye")
+    door.wait(1).ask()
+    while not (door.verdicts or door.prompts == ["look", "look"]):
+        door.wait(0.05)
+    return door
+
+
+def test_a_blink_in_the_first_challenge_brings_a_second():
+    door = unsure_of("reflex")
+    door.answers = {}
+    assert door.wait(10).said == [("live", "ok")]
+    assert flashes(door) == 2
+    assert door.dark
+
+
+def test_what_passed_in_the_first_challenge_does_not_count_in_the_second():
+    door = unsure_of("reflex")
+    door.answers = {"glint": ("unknown", "glare")}
+    assert door.wait(10).said == [("inconclusive", "glare")]
+    assert flashes(door) == 2
+
+
+@pytest.mark.parametrize("attempts", [1, 2, 3, 4])
+def test_second_challenges_give_a_fake_no_more_tries_before_the_cooldown(attempts):
+    door = unsure_of("reflex", attempts=attempts).wait(10)
+    while door.gate.state != "cooldown":
+        door.ask().wait(10)
+    assert flashes(door) == attempts
+
+
+def test_a_fake_that_is_found_out_gets_no_second_challenge():
+    door = Doorway()
+    door.answers["glint"] = ("fail", "wrong_code")
+    assert door.wait(1).ask().wait(10).prompts == ["look"]
 
 
 def test_presence_checks_each_visitor_once():

@@ -23,6 +23,8 @@ TINY = Rig(CameraSpec(32, 24, 5, 31, 0.02), CameraSpec(24, 32, 5, 50, 0.004))
 # The reference rig's optics, with only the middle of each picture kept.
 CROPPED = Rig(CameraSpec(480, 400, 30, 620, 0.02, 0.01), CameraSpec(880, 1100, 60, 2319, 0.004))
 
+SLOW = Rig(CameraSpec(240, 180, 15, 232, 0.02), CameraSpec(180, 240, 60, 383, 0.004))
+
 
 def take(models, scene, rig, mode="full", **options):
     door = SimDoor(scene, 15, rig)
@@ -58,7 +60,15 @@ def test_a_rerun_reaches_the_verdict_of_the_live_run_with_every_score(models, tm
     kept.save(tmp_path / "visit.zip")
     again, evidence = rerun(tmp_path / "visit.zip", models)
     assert again == verdict
-    assert evidence.challenge == kept.notes.challenge
+    assert evidence.challenge in kept.notes.challenges
+
+
+def test_a_second_challenge_is_rerun_too(models, tmp_path):
+    verdict, kept = take(models, "glass_eye", SLOW)
+    kept.save(tmp_path / "visit.zip")
+    again, evidence = rerun(tmp_path / "visit.zip", models)
+    assert again == verdict
+    assert [drawn == evidence.challenge for drawn in kept.notes.challenges] == [False, True]
 
 
 def test_a_check_that_never_began_reruns_too(saved, models):
@@ -120,7 +130,7 @@ CHALLENGE = {"start_s": 1, "slot_s": 0.033, "code": [6], "first_scored": 0}
         (lambda index, _: index.pop("rig"), "damaged at 'rig'"),
         (lambda index, _: index["rig"]["nir"].update(width=10**6), "no such rig"),
         (lambda index, _: index["rig"]["rgb"].update(width=33), "is no 33x24 PNG"),
-        (lambda index, _: index["check"].update(challenge=CHALLENGE), "no such challenge"),
+        (lambda index, _: index["check"].update(challenges=[CHALLENGE]), "no such challenge"),
         (lambda _, files: files.popitem(), "missing or damaged"),
         (lambda _, files: files.update({INDEX: b" " * 9_000_000}), "is over 8000000 bytes"),
         (lambda _, files: files.update({INDEX: b"[" * 100_000}), "damaged"),

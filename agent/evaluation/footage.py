@@ -82,9 +82,11 @@ def measure(case: Case) -> Footage:
         return _of_door(SimDoor(case.kind, case.seed, eye_camera=False), case.seed, models)
     camera = _Camera(models)
     if case.is_recording:
+        first, second, *_ = *read_notes(case.path).challenges, None, None
         for frame in _recorded_frames(case.path):
-            camera.take(frame)
-        return Footage(camera.samples, camera.portraits, read_notes(case.path).challenge)
+            if second is None or frame.at_s < second.start_s:
+                camera.take(frame)
+        return Footage(camera.samples, camera.portraits, first)
     frames: Iterable[Frame] = read_video(case.path)
     if case.kind in twins.KINDS:
         frames = twins.twin(frames, case.kind, case.seed, models)

@@ -19,10 +19,10 @@ Series = NDArray[np.float64]
 LATENCY_S = (0.18, 0.40)
 LEAST_SIGNIFICANCE = 5.0  # the amplitude over its standard error
 LEAST_EXPLAINED = 0.6  # of the trace's variance
-LEAST_DROP = 0.05  # of the baseline
-# A resting pupil seldom drops this far. Below it, two look-alikes are ruled out: a slow ebb, and
-# the quick dip that follows a blink.
-CLEAR_DROP = 0.10
+LEAST_DROP = 0.06  # of the baseline
+# A resting pupil has two look-alikes, which seldom drop further than this.
+DEEPEST_EBB = 0.10  # a slow fall
+DEEPEST_DIP = 0.125  # the quick one that follows a blink
 _SLOWEST_TAU_S = 1.0
 _BLINK_S, _AFTER_BLINK_S = 0.085, 0.4  # the shortest gap that counts, and how long it tells
 
@@ -111,10 +111,10 @@ def _doubt(found: Fit) -> str | None:
         return "the pupil's size was too unsteady to show a reflex"
     if not LATENCY_S[0] <= found.latency_s <= LATENCY_S[1]:
         return f"the pupil did not begin to shrink {LATENCY_S[0]}-{LATENCY_S[1]} s after the flash"
-    if found.drop < CLEAR_DROP and found.after_blink:
-        return f"the pupil shrank by less than {CLEAR_DROP:.0%}, which a blink just before explains"
-    if found.drop < CLEAR_DROP and found.tau_s > _SLOWEST_TAU_S:
-        return f"the pupil shrank by less than {CLEAR_DROP:.0%}, and too slowly for a reflex"
+    if found.drop < DEEPEST_DIP and found.after_blink:
+        return f"the pupil shrank by under {DEEPEST_DIP:.1%}, which a blink just before explains"
+    if found.drop < DEEPEST_EBB and found.tau_s > _SLOWEST_TAU_S:
+        return f"the pupil shrank by less than {DEEPEST_EBB:.0%}, and too slowly for a reflex"
     return None
 
 
