@@ -117,6 +117,8 @@ def _lone_blink(
 
     if any(stayed_open(rgb, at_s) and hidden(at_s) for at_s in nir[0][nir[1] < _SHUT]):
         return "only the eye camera saw a blink"
-    if any(stayed_open(nir, at_s) and not hidden(at_s) for at_s in rgb[0][rgb[1] < _SHUT]):
+    # A quick half blink may fall between two of the eye camera's looks.
+    shut_s = nir[0][np.interp(nir[0], *rgb) < _SHUT]
+    if any(stayed_open(nir, at_s) and not hidden(at_s) for at_s in shut_s):
         return "only the colour camera saw a blink"
     return None
