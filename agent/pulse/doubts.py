@@ -9,6 +9,8 @@ from typing import NamedTuple
 from agent.pulse.rhythm import Rhythm
 
 LEAST_PROMINENCE = 12.0  # at any one look, the best rate in noise alone has about 4
+# Brightness has noise of its own, so where it clearly beats in step the colour may show less.
+LEAST_PROMINENCE_BACKED, BACKING_SIGMAS = 8.0, 5.5
 LEAST_BEATS = 3.5  # in fewer, slow drift can pass for a slow heart
 LEAST_BEATS_IN_CHALLENGE = 2.5  # putting on a mask leaves a jolt that dies away within fewer
 KEPT = (0.6, 1.6)  # a pulse is much the same with and without the cleaning
@@ -47,8 +49,9 @@ def doubts(rhythm: Rhythm) -> Iterator[Doubt]:
         yield Doubt("weak_signal", "the rhythm did not last through the challenge")
     if rhythm.beats < LEAST_BEATS or rhythm.beats_since < LEAST_BEATS_IN_CHALLENGE:
         yield Doubt("weak_signal", "the rhythm was seen for too few beats")
-    if rhythm.prominence < LEAST_PROMINENCE:
-        stands = f"{rhythm.prominence:.0f} times above the noise, and needs {LEAST_PROMINENCE:.0f}"
+    backed = rhythm.brightness.value > BACKING_SIGMAS * rhythm.brightness.noise
+    if rhythm.prominence < (least := LEAST_PROMINENCE_BACKED if backed else LEAST_PROMINENCE):
+        stands = f"{rhythm.prominence:.1f} times above the noise, and needs {least:.0f}"
         yield Doubt("weak_signal", f"the rhythm stands {stands}")
 
 
