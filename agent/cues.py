@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 from agent.config.check import CheckSettings
 from agent.events import Finding, Mode, Role
@@ -26,20 +25,16 @@ from agent.pulse.cue import pulse
 class Cue:
     name: str
     judge: Callable[[Evidence], Finding | None]
-    role: Role | Literal["off"]
+    role: Role | Callable[[CheckSettings], Role | None] | None  # None is off, unless required
     needs_flash: bool = False
     once: bool = True  # its first answer stands; otherwise it is asked again up to the verdict
 
     def role_in(self, mode: Mode, settings: CheckSettings) -> Role | None:
         if self.name in settings.require:
             return "required"
-        if self.role == "off" or (self.needs_flash and mode == "no_flash"):
+        if self.needs_flash and mode == "no_flash":
             return None
-        if self.name == "condition" and not settings.flag_condition:
-            return None
-        if self.role == "veto" and settings.print_calibration is None:
-            return "supporting"
-        return self.role
+        return self.role(settings) if callable(self.role) else self.role
 
 
 # When several are wanting, the first gives the reason.
@@ -50,11 +45,16 @@ CUES = (
     Cue("same_head", same_head, "required", once=False),
     Cue("flash", flash, "required", needs_flash=True),
     Cue("pulse", pulse, "required", once=False),
-    Cue("print", halftone, "veto"),
+    Cue("print", halftone, lambda s: "veto" if s.print_calibration else "supporting"),
     Cue("purkinje", purkinje, "supporting"),
     Cue("red_eye", red_eye, "supporting"),
     Cue("spectral", spectral, "supporting"),
     Cue("eye_motion", eye_motion, "supporting"),
-    Cue("condition", condition, "supporting", needs_flash=True),
-    Cue("gesture", gesture, "off"),
+    Cue(
+        "condition",
+        condition,
+        lambda s: "supporting" if s.flag_condition else None,
+        needs_flash=True,
+    ),
+    Cue("gesture", gesture, None),
 )

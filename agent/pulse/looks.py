@@ -5,28 +5,27 @@ from collections.abc import Iterable, Iterator
 
 from agent.challenge import LOOK_EVERY_S, Challenge
 from agent.face.sample import FaceSample, NoFace
-from agent.face.track import Track
+from agent.face.visitor import Visitor
 from agent.pulse.buffer import Window
+from drivers.rig import Rig
 
 
 def looks(
     samples: Iterable[FaceSample | NoFace], challenge: Challenge | None = None
 ) -> Iterator[tuple[float, Window]]:
     """Each look's time and window. A track that breaks during a challenge ends them."""
-    track, due_s = None, challenge.done_s if challenge else -math.inf
+    visitor = Visitor(Rig(), meter=lambda _: None)
+    due_s = challenge.done_s if challenge else -math.inf
     for sample in samples:
+        challenged = bool(challenge and sample.at_s > challenge.start_s)
         if isinstance(sample, NoFace):
-            lit = unbroken = False
+            visitor.lose(sample)
+            unbroken = False
         else:
             lit = bool(challenge and challenge.shines_during(sample.start_s, sample.at_s))
-            unbroken = bool(track and track.continues(sample, lit=lit))
-        if not unbroken:
-            if challenge and sample.at_s > challenge.start_s:
-                return
-            track = None
-        if isinstance(sample, FaceSample):
-            track = track or Track(sample)
-            track.add(sample, lit=lit)
-            if sample.at_s >= due_s:
-                due_s = sample.at_s + LOOK_EVERY_S
-                yield sample.at_s, track.pulse.window()
+            unbroken = visitor.see(sample, lit=lit, challenged=challenged)
+        if challenged and not unbroken:
+            return
+        if visitor.track and sample.at_s >= due_s:
+            due_s = sample.at_s + LOOK_EVERY_S
+            yield sample.at_s, visitor.track.pulse.window()
