@@ -17,7 +17,7 @@ from agent.pulse.rhythm import Rhythm
 
 LEAST_SIGMAS = 4.0  # chance gives as much at one look in 3,000, if the noise is known
 LEAST_SHARE = 0.15  # of the colour camera's rhythm; real faces' red light shows 0.2 to 0.6
-# Of the grey level, by the deadline. A quarter of the pulse in real faces' red light; through
+# Of the grey level, by the deadline. A quarter of the pulse in real faces' red light; with
 # more noise than this, the living could not be sure to show theirs.
 MOST_NOISE = 0.0001
 LEAST_FRAMES = 50
