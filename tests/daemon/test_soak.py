@@ -141,6 +141,7 @@ class Soak(ExitStack):
 
     def _break_broker(self, _):
         self.site.broker.kill()
+        eventually(lambda: not (self.site.link.online or self._link.online))
         return self.site.broker.start
 
     def _break_link(self, _):
