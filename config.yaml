@@ -14,7 +14,7 @@ mqtt:
 check:
   trigger: request          # or presence, which flashes whoever stands there, unasked
   modes: [full]             # add no_flash for people who must not be flashed; it is weaker
-  attempts: 3               # refusals before a cooldown, 1-10; lower is stricter
+  attempts: 3               # refused challenges before a cooldown, 1-10; lower is stricter
   cooldown_s: 15            # seconds, 1-30; higher is stricter
 
 cameras:                    # after a change from here down, run `livegate calibrate` again
