@@ -22,7 +22,7 @@ class CheckSettings(Section):
         (), description="further cues that must pass; more is stricter"
     )
     attempts: int = Field(
-        3, ge=1, le=10, description="refused checks before a cooldown, 1-10; lower is stricter"
+        3, ge=1, le=10, description="refused challenges before a cooldown, 1-10; lower is stricter"
     )
     cooldown_s: float = Field(15, ge=1, le=30, description="seconds, 1-30; higher is stricter")
     infrared_pulse: Literal["always", "if_clear", "never"] = Field(
