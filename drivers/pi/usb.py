@@ -78,22 +78,30 @@ class UsbCamera:
                 f"camera {device} is absent, in use or not permitted. {STOP_THE_SERVICE}"
             )
         self.size: tuple[int, int] = picture.shape[1], picture.shape[0]
+        self.fps = float(self._capture.get(cv2.CAP_PROP_FPS))
         self.lockable = bool(self._capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, _MANUAL))
         self._send(None)
 
     @classmethod
     def for_door(cls, device: str, setup: CameraSetup, backend: Backend = _OPENCV) -> "UsbCamera":
-        """A door needs exactly the configured picture, and an exposure that locks."""
+        """A door needs the configured size and rate, and an exposure that locks."""
         camera = cls(device, setup, backend)
-        if camera.size == setup.sensor_size and camera.lockable:
+        if not camera.lockable:
+            flaw = "cannot lock its exposure. Use another model."
+        elif camera.size != setup.sensor_size:
+            flaw = (
+                f"gives {camera.size} when asked for {setup.sensor_size}. "
+                "Set cameras.rgb.width and height to a size that it has."
+            )
+        elif camera.fps < setup.spec.fps * 0.98:  # its frames would lie outside their windows
+            flaw = (
+                f"reaches only {camera.fps:.0f} fps at this size. "
+                "Lower cameras.rgb.fps, or its width and height."
+            )
+        else:
             return camera
         camera.close()
-        if not camera.lockable:
-            raise InputError(f"camera {device} cannot lock its exposure. Use another model.")
-        raise InputError(
-            f"camera {device} gives {camera.size} when asked for {setup.sensor_size}. "
-            "Set cameras.rgb.width and height to a size that it has."
-        )
+        raise InputError(f"camera {device} {flaw}")
 
     def capture(self) -> Frame:
         picture, now_s = self._capture.read()[1], self._now()

@@ -31,6 +31,8 @@ class Capture:
         return not refused
 
     def get(self, name):
+        if name == cv2.CAP_PROP_FPS:
+            return min(self.values[name], 29.97)  # V4L2 grants the nearest rate without complaint
         return (self.now_s - 0.01) * 1000 if name == cv2.CAP_PROP_POS_MSEC else self.values[name]
 
     def read(self):
@@ -77,6 +79,7 @@ def test_it_locks_on_a_face_and_is_left_automatic():
         (Capture(frames=0), SETUP, "systemctl stop livegate"),
         (Capture(lockable=False), SETUP, "cannot lock"),
         (Capture(), replace(SETUP, spec=Rig().rgb), r"gives \(64, 48\)"),
+        (Capture(), replace(SETUP, spec=replace(SETUP.spec, fps=60)), "only 30 fps"),
     ],
 )
 def test_a_door_refuses_a_camera_that_is_busy_or_unfit(capture, setup, message):
