@@ -74,6 +74,15 @@ def test_a_camera_that_stops_is_a_fault_with_the_leds_off_and_the_door_still_clo
     site.nir.running.set()
 
 
+def test_a_camera_that_fails_to_close_does_not_keep_the_other_open(site):
+    def broken():
+        raise OSError("Invalid argument")
+
+    site.rgb.close = broken
+    site.open().close()
+    eventually(lambda: not site.nir.open)
+
+
 def test_a_tool_run_beside_the_service_says_what_to_stop_and_leaves_its_leds_alone(site):
     with closing(site.open()) as door:
         shine(door)

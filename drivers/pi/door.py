@@ -1,5 +1,6 @@
 """A real door: two cameras, each read by its own thread, and the LED process."""
 
+import logging
 import threading
 import time
 from collections.abc import Mapping
@@ -17,6 +18,7 @@ _NAP_S = 0.02  # so that the first slots of a schedule are not missed
 _TRAILING_S = 0.2  # the last frames of a schedule arrive after its end
 _GRACE_S = 0.5  # for a camera to report its own time-out, which says more
 _CLOSE_S = 2.0
+_log = logging.getLogger(__name__)
 
 
 class PiDoor:
@@ -98,6 +100,9 @@ class PiDoor:
             self.lights.cancel()
 
     def _release(self) -> None:
-        for thread, camera in zip(self._threads, self._cameras.values(), strict=True):
+        for thread, (role, camera) in zip(self._threads, self._cameras.items(), strict=True):
             thread.join(_CLOSE_S / 4)
-            camera.close()
+            try:
+                camera.close()
+            except Exception as error:  # noqa: BLE001 - the other camera must still be freed
+                _log.warning("the %s camera did not close: %s", role, error)
