@@ -30,7 +30,7 @@ def glints(image: Pixels, pupil: Pupil, iris_px: float) -> tuple[tuple[Spot, ...
     side = int(_LARGEST_GLINT * iris_px) | 1
     raised = cv2.morphologyEx(patch, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
     # A strip of iris beside the pupil is narrow and bright too, but no brighter than the rest.
-    raised = np.minimum(raised, cv2.subtract(patch, np.full_like(patch, _iris_level(patch))))
+    raised = np.minimum(raised, cv2.subtract(patch, np.full_like(patch, _iris_level(patch, pupil))))
     raised *= _disc(patch, (pupil.x - left, pupil.y - top), _REACH * iris_px)
     highest = int(raised.max())
     if highest < _LEAST_HEIGHT:
@@ -86,9 +86,11 @@ def _disc(patch: Pixels, centre: Point, radius_px: float) -> Pixels:
     return disc
 
 
-def _iris_level(patch: Pixels) -> int:
+def _iris_level(patch: Pixels, pupil: Pupil) -> int:
+    """The median of what is brighter than the pupil, which may fill most of the patch."""
+    dark = min(math.pi / 4 * pupil.diameter**2 / patch.size, 0.8)
     levels = np.sort(patch[::3, ::3], axis=None)
-    return int(levels[len(levels) // 2])
+    return int(levels[int(len(levels) * (1 + dark) / 2)])
 
 
 def _centres(blob: NDArray[np.float64]) -> list[tuple[float, float]]:

@@ -87,6 +87,12 @@ def test_two_glints_are_told_apart_even_when_they_run_together(apart_px):
     assert not glare
 
 
+def test_the_rim_of_a_wide_pupil_is_no_glint():
+    image = np.full((240, 320), 130, np.uint8)
+    cv2.circle(image, (160, 120), 30, 10, cv2.FILLED)
+    assert spots.glints(image, Pupil(160, 120, 60), 90) == ((), False)
+
+
 def test_blank_pictures_and_noise_hold_no_pupil():
     noise = np.random.default_rng(0).normal(100, 8, (240, 320)).astype(np.uint8)
     assert [find_in_still(image) for image in (noise, noise * 0, noise * 0 + 255)] == [None] * 3
