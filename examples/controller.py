@@ -71,7 +71,10 @@ def main() -> None:
         ready.set()
 
     client, ready = Client(CallbackAPIVersion.VERSION2), threading.Event()
-    keeper = Doorkeeper(client, args.door, bytes.fromhex(args.key.read_text()), args.mode)
+    try:
+        keeper = Doorkeeper(client, args.door, bytes.fromhex(args.key.read_text()), args.mode)
+    except (OSError, ValueError) as error:
+        parser.error(f"{args.key}: {error}")
     if args.tls:
         client.tls_set(*args.tls)
     client.on_connect = on_connect

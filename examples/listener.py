@@ -25,7 +25,10 @@ def main() -> None:
     parser.add_argument("--tls", nargs=3, metavar=("CA", "CERT", "CERT_KEY"))
     args = parser.parse_args()
 
-    listener = Listener(bytes.fromhex(args.key.read_text()), args.door, started_s=time.time())
+    try:
+        listener = Listener(bytes.fromhex(args.key.read_text()), args.door, started_s=time.time())
+    except (OSError, ValueError) as error:
+        parser.error(f"{args.key}: {error}")
 
     def on_decision(_: Client, __: object, message: MQTTMessage) -> None:
         if listener.accepts(bytes(message.payload), time.time()):

@@ -103,3 +103,14 @@ def test_the_acl_keeps_each_door_to_its_own_topics(tls_broker):
         eventually(lambda: watch.on("health"))
         assert not watch.on("decision")
         assert not other.heard
+
+
+@pytest.mark.parametrize("name", ["controller.py", "listener.py"])
+@pytest.mark.parametrize("content", [None, "not hex", "00ff"])
+def test_a_bad_key_is_named(tmp_path, name, content):
+    key = tmp_path / "door.key"
+    if content:
+        key.write_text(content)
+    command = [sys.executable, EXAMPLES / name, "lab-1", "--key", key]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, "door.key" in done.stderr) == (2, True)
