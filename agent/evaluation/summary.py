@@ -118,7 +118,7 @@ def _listed(answers: list[_Answer]) -> Iterator[Table]:
         or (answer.accepted and not answer.case.bona_fide)
     ]
     if rows:
-        yield Table(["to look at", "kind", "answer", "reason", "seconds"], rows[:MOST_LISTED])
+        yield Table(["case", "kind", "answer", "reason", "seconds"], rows[:MOST_LISTED])
 
 
 def _grouped(items: Iterable[Item], key: Callable[[Item], str]) -> dict[str, list[Item]]:
