@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 DATA ?= ../shared/data
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: install demo test lint package wheels soak esphome virtual-cameras installer
+.PHONY: install demo test lint package wheels soak esphome virtual-cameras installer boot
 .PHONY: train evaluate-pulse evaluate-check evaluate-no-flash evaluate-eye bench bench-peers
 
 install: $(VENV)/.installed
@@ -56,6 +56,9 @@ virtual-cameras: install
 
 installer:
 	tests/chroot/installer.sh $(or $(RELEASE),trixie) build/chroot
+
+boot: install
+	PYTHON=$(BIN)/python tests/boot/boot.sh $(or $(RELEASE),trixie) build/boot
 
 # The figures of docs/figures.md. Evaluations resume where they stopped.
 
