@@ -20,6 +20,7 @@ Manifests = Annotated[
 ]
 Cache = Annotated[Path, typer.Option(help="Measurements are kept here, so that a run resumes.")]
 _CACHE = Path("livegate-cache")
+_LONGEST_NAME = 20  # of a row, if it is to stay on one line
 
 
 def evaluate(
@@ -118,4 +119,6 @@ def _show(sections: list["Section"], as_json: bool) -> None:
         out.print(f"\n{plain(section.heading)}", style="bold")
         for block in tables:
             rows = [["-" if cell is None else str(cell) for cell in row] for row in block.rows]
-            out.print(table([plain(name) for name in block.header], rows), "")
+            shown = table([plain(name) for name in block.header], rows)
+            shown.columns[0].no_wrap = all(len(row[0]) <= _LONGEST_NAME for row in rows)
+            out.print(shown, "")

@@ -1,5 +1,6 @@
 """Long jobs on all cores, with progress, kept on disk so that an interrupted run resumes."""
 
+import gc
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -38,8 +39,16 @@ def remembered(folder: Path, version: str, work: Callable[..., Done]) -> Callabl
 def run_all(title: str, work: Callable[[Job], Done], jobs: Sequence[Job]) -> list[Done]:
     if not jobs:
         return []
-    results: Iterator[Done] = Parallel(n_jobs=-1, return_as="generator")(map(delayed(work), jobs))
+    tasks = (delayed(_tidily)(work, job) for job in jobs)
+    results: Iterator[Done] = Parallel(n_jobs=-1, return_as="generator")(tasks)
     console = Console(stderr=True)
     if not console.is_terminal:
         console.print(f"{title}: {len(jobs)} to do")
     return list(track(results, title, total=len(jobs), console=console))
+
+
+def _tidily(work: Callable[[Job], Done], job: Job) -> Done:
+    """A door's pictures hang in reference cycles, and would pile up to a gigabyte a worker."""
+    done = work(job)
+    gc.collect()
+    return done

@@ -32,7 +32,9 @@ class Rate:
         if not self.of:
             return "0/0"
         low, high = self.bounds
-        return f"{self.count}/{self.of}, {self.count / self.of:.1%} ({low:.1%}-{high:.1%})"
+        return (
+            f"{self.count}/{self.of}, {self.count / self.of:.1%} ({100 * low:.1f}-{100 * high:.1f})"
+        )
 
 
 @dataclass(frozen=True, eq=False)
