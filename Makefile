@@ -67,18 +67,19 @@ train: install
 
 evaluate-pulse: install
 	@mkdir -p build
-	$(BIN)/livegate evaluate --cue pulse --report build/pulse.html --seeds 150 --scene live=300 \
-		--scene mask $(addprefix --scene mask_,lamp shaken spotlight partial) \
+	$(BIN)/livegate evaluate --cue pulse --report build/pulse.html --series 7 --seeds 150 \
+		--scene live=300 --scene mask $(addprefix --scene mask_,lamp shaken spotlight partial) \
 		$(addprefix --manifest ,$(wildcard $(DATA)/face/manifest.csv))
 
 evaluate-check: install
 	@mkdir -p build
-	$(BIN)/livegate evaluate --report build/check.html --series 3 --scene all=60 --scene live=200 \
-		--scene live_glasses=50 --scene live_queue=20 --scene nobody=20 --scene two_faces=20
+	$(BIN)/livegate evaluate --report build/check.html --series 6 --scene all=60 --scene live=200 \
+		--scene live_glasses=50 --scene live_queue=20 --scene nobody=20 --scene two_faces=20 \
+		--scene mask_spotlight=150
 
 evaluate-no-flash: install
 	@mkdir -p build
-	$(BIN)/livegate evaluate --report build/no-flash.html --series 4 --mode no_flash
+	$(BIN)/livegate evaluate --report build/no-flash.html --series 8 --mode no_flash
 
 evaluate-eye: install
 	$(BIN)/python -m benchmarks.eye $(DATA)/eye

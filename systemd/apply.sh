@@ -34,7 +34,5 @@ mkdir -p "$(dirname $drop_in)"
 
 if [ -d /run/systemd/system ]; then
     systemctl daemon-reload
-    # A door that was stopped on purpose stays so. One that cannot start yet fails no install.
-    if systemctl -q is-failed livegate; then how=restart; else how=try-restart; fi
-    systemctl $how livegate || echo "livegate did not start: see journalctl -u livegate"
+    systemctl try-restart livegate || echo "livegate did not start: see journalctl -u livegate"
 fi

@@ -80,8 +80,7 @@ install -d -m 700 -o livegate -g livegate /var/lib/livegate
 mkdir -p /etc/livegate
 [ -e /etc/livegate/state ] || ln -s /var/lib/livegate /etc/livegate/state
 $venv/bin/livegate init --config /etc/livegate/config.yaml --door "$door"
-install -D -m 644 -t /etc/systemd/system "$here"/*.service
-install -D -m 644 "$here/livegate.rules" /etc/udev/rules.d/90-livegate.rules
+install -D -m 644 "$here/livegate.service" /etc/systemd/system/livegate.service
 if command -v systemctl >/dev/null; then systemctl enable livegate; fi
 $home/apply.sh
 echo "Installed. Next: edit /etc/livegate/config.yaml, reboot, and follow docs/commissioning.md."

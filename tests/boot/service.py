@@ -21,12 +21,12 @@ def restarted(pid):
     return unit("ActiveState") == "active" and unit("MainPID") != pid
 
 
-def test_with_no_camera_it_says_so_exits_2_and_is_not_restarted():
-    time.sleep(5)
+def test_with_no_camera_it_says_so_exits_2_and_keeps_trying():
+    eventually(lambda: unit("NRestarts") != "0")
     assert "no rgb camera" in journal()
     assert "no nir camera" in journal()
     assert not any(word in journal() for word in ("LED", "door.key", "password", "Traceback"))
-    assert (unit("ActiveState"), unit("ExecMainStatus"), unit("NRestarts")) == ("failed", "2", "0")
+    assert "status=2" in journal()
 
 
 def test_it_starts_by_itself_once_a_camera_appears():
@@ -47,11 +47,12 @@ def test_it_runs_in_its_sandbox_and_the_led_process_in_real_time():
 
 
 def test_it_answers_a_request_and_logs_it():
+    pid = unit("MainPID")
     decision = json.loads(run(*ASK, status=1))  # printed only if its MAC holds
     assert (decision["result"], decision["reason"]) == ("inconclusive", "no_face")
     record = json.loads(run("livegate", "explain", "--json", "--config", CONFIG))
     assert (record["id"], record["delivered"]) == (decision["id"], True)
-    assert (unit("NRestarts"), switched(0)) == ("0", [])
+    assert (unit("MainPID"), switched(0)) == (pid, [])
 
 
 def test_a_bad_edit_fails_the_reload_with_its_line_and_the_daemon_runs_on():

@@ -38,7 +38,6 @@ def controls():
 @pytest.fixture(scope="module", autouse=True)
 def vivid():
     run("systemctl", "stop", "livegate")
-    run("systemctl", "reset-failed", "livegate")
     plug_cameras()
     BY_ID.mkdir(parents=True, exist_ok=True)
     LINK.symlink_to(DEVICE)  # udev names only real USB devices
@@ -116,12 +115,12 @@ def test_doctor_ends_dark_and_names_what_a_still_picture_cannot_show():
     assert (status["led nir0"], lit()) == ("fail", set())
 
 
-def test_the_service_runs_on_it_after_doctor_and_gives_up_once_it_is_unplugged():
+def test_the_service_runs_on_it_after_doctor_and_says_so_once_it_is_unplugged():
     run("systemctl", "start", "livegate")
     assert json.loads(run(*ASK, status=1))["reason"] == "no_face"
     assert "lights.json" not in journal()  # which doctor wrote, as root
     LINK.unlink()
     v4l2("--set-ctrl", "disconnect=1")
-    eventually(lambda: unit("ActiveState") == "failed", within_s=20)
-    assert all(said in journal() for said in ("exiting for a restart", "0 USB cameras match"))
-    assert (unit("ExecMainStatus"), unit("NRestarts")) == ("2", "1")
+    eventually(lambda: "0 USB cameras match" in journal(), within_s=20)
+    assert "exiting for a restart" in journal()
+    assert (unit("ActiveState"), lit()) == ("activating", set())

@@ -19,7 +19,6 @@ installed='
         /opt/livegate/venv/bin/python -c "from models.face import FaceModels; FaceModels()"
     [ "$(stat -c "%U %a" /etc/livegate/door.key)" = "root 600" ]
     [ "$(grep -c "include livegate.txt" /boot/firmware/config.txt)" = 1 ]
-    ls /etc/udev/rules.d/90-livegate.rules /etc/systemd/system/livegate-retry.service
     grep -x "dtoverlay=gpio-led,gpio=17,label=livegate-17" /boot/firmware/livegate.txt
     livegate check-config /etc/livegate/config.yaml | grep "door lab-1"
     livegate run --config /etc/livegate/config.yaml 2>/tmp/said && exit 1 || [ $? = 2 ]

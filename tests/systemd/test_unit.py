@@ -18,13 +18,12 @@ def analyze(*arguments):
 
 
 @needs_systemd
-@pytest.mark.parametrize("name", ["livegate.service", "livegate-retry.service"])
-def test_each_unit_verifies(tmp_path, name):
+def test_the_unit_verifies(tmp_path):
     """Moved to a scratch folder, since `verify` wants its programs to exist."""
     (tmp_path / "venv/bin").mkdir(parents=True)
     for program in ("leds.sh", "venv/bin/livegate"):
         (tmp_path / program).touch(0o755)
-    unit = tmp_path / name
+    unit = tmp_path / "livegate.service"
     unit.write_text((SYSTEMD / unit.name).read_text().replace("/opt/livegate", str(tmp_path)))
     done = analyze("verify", "--recursive-errors=no", unit)
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
