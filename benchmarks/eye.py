@@ -7,6 +7,7 @@ import csv
 import math
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +60,22 @@ def reflexes(data: Path) -> tuple[list[bool], list[bool], list[float]]:
     return [each is not None for each in lit.values()], unlit, errors_s
 
 
+def weak_reflexes(data: Path, each: int = 20) -> list[bool]:
+    """A stand-in for a lit corridor: real reflexes at a third of their size, on resting pupils."""
+    traces, rng, passed = read_traces(data / "pupillograms.csv"), np.random.default_rng(0), []
+    resting = [trace for trace in traces if trace.onset_s is None]
+    for lit in traces:
+        if lit.onset_s is None:
+            continue
+        times_s, sizes = constriction.cleaned(lit.times_s - lit.onset_s, lit.sizes)
+        weak = 1 + (sizes / np.interp(0, times_s, sizes) - 1) / 3
+        for rest in (resting[i] for i in rng.integers(len(resting), size=each)):
+            onset_s = rng.uniform(0.5, rest.times_s[-1] - 1)
+            both = rest.sizes * np.interp(rest.times_s - onset_s, times_s, weak)
+            passed.append(latency_s(replace(rest, sizes=both), onset_s) is not None)
+    return passed
+
+
 def _video(path: Path) -> str:
     tracker, blinks, seen, costs_s = PupilTracker(), BlinkCounter(), [], []
     for frame in read_video(path, "nir"):
@@ -80,6 +97,9 @@ def main(data: Path) -> None:
         print(f"{path.name}: {_video(path)}")
     lit, unlit, errors_s = reflexes(data)
     print(f"reflexes passed: {_share(lit)}; windows with no flash passed: {_share(unlit)}")
+    weak = weak_reflexes(data)
+    either = [first or second for first, second in zip(weak[::2], weak[1::2], strict=True)]
+    print(f"weak reflexes passed: {_share(weak)}; with a second flash: {_share(either)}")
     print(f"latency less the pupillometer's: median {np.median(errors_s) * 1e3:.0f} ms")
     stills = {path.stem: next(measure_file(path)) for path in sorted((data / "stills").iterdir())}
     print("halftone peaks:", {name: p.grain and p.grain.peaks for name, p in stills.items()})
