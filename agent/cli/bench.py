@@ -34,6 +34,7 @@ def bench(
     import os
     from concurrent.futures import ProcessPoolExecutor
     from dataclasses import asdict
+    from tempfile import TemporaryFile
 
     from agent.bench.measure import measure
     from agent.bench.render import render
@@ -43,7 +44,7 @@ def bench(
 
     door = load_for_checks(config) if config else Config(door="sim-bench")
     models = FaceModels(door.models)
-    with os.fdopen(os.memfd_create("frames"), "wb") as store:  # in memory, to spare a Pi's card
+    with TemporaryFile() as store:
         with err.status("Rendering"):
             reels = render(store, door.rig(), door.check, models)
         path = f"/proc/{os.getpid()}/fd/{store.fileno()}"

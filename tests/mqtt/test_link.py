@@ -122,7 +122,8 @@ def test_a_clock_before_the_certificate_gives_a_clear_message_and_retries(tls_br
     tls_broker.kill()
     tls_broker.start()
     with door_link(tls_broker.login(**tls_broker.files("lab-1"))) as link:
-        eventually(lambda: "not yet valid; this machine's clock says" in caplog.text)
+        eventually(lambda: "this machine's clock says" in caplog.text)
+        assert "not yet valid" in caplog.text
         (folder / "broker.crt").write_bytes(good)
         tls_broker.kill()
         tls_broker.start()
