@@ -25,7 +25,7 @@ from models.pulse import PulseParameters
 
 SCENES = {"live": 150, "mask": 80, "mask_lamp": 80, "mask_shaken": 80}
 FEWEST = 5  # of bona fide presentations, and of attacks
-HEADROOM = 0.5  # above the best attack; the SVM's own margin is 1
+HEADROOM = 0.7  # above the best attack; the SVM's own margin is 1
 
 
 @dataclass(frozen=True, eq=False)
