@@ -152,7 +152,9 @@ class Gate:
             self._outputs.append(Verdict(request.id, request.mode, "error", refusal, self._now_s))
             return
         since_s = min(self._visitor.first_sight_s, request.at_s)
-        self._asked = _Asked(request.id, request.mode, "request", since_s, deadline_s, True)
+        self._asked = _Asked(
+            request.id, request.mode, "request", since_s, deadline_s, may_repeat=True
+        )
         if not (asked and self._check):
             return
         if (asked.mode, request.mode) == ("no_flash", "full"):  # that takes a new challenge

@@ -84,8 +84,9 @@ def measure(case: Case) -> Footage:
     if case.is_recording:
         first, second, *_ = *read_notes(case.path).challenges, None, None
         for frame in _recorded_frames(case.path):
-            if second is None or frame.at_s < second.start_s:
-                camera.take(frame)
+            if second and frame.at_s >= second.start_s:
+                break
+            camera.take(frame)
         return Footage(camera.samples, camera.portraits, first)
     frames: Iterable[Frame] = read_video(case.path)
     if case.kind in twins.KINDS:

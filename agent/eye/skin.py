@@ -21,6 +21,5 @@ class Skin:
     def levels(self, image: Pixels) -> Floats:
         """Each patch's mean grey level."""
         sparse = np.ascontiguousarray(image[::_STRIDE, ::_STRIDE])
-        return self._regions.colours(sparse, np.asarray(self._centres / _STRIDE, np.float32))[
-            SKIN, 0
-        ]
+        centres = np.asarray(self._centres / _STRIDE, np.float32)
+        return self._regions.colours(sparse, centres)[SKIN, 0]
