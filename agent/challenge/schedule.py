@@ -12,6 +12,8 @@ from drivers.door import Schedule, Step
 from drivers.rig import NIR_LEDS, Led, Rig
 
 PAIRS: tuple[tuple[int, int], ...] = tuple(combinations(range(len(NIR_LEDS)), 2))
+# The LEDs of the first pair light alone before it. Light adds up, which tests the tone curve.
+_SINGLE_SLOTS = 2
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,9 @@ class Challenge:
             at_s = self.slot_start_s(slot)
             middle_s = at_s + self.slot_s / 2
             lit = {led for led, span in spans.items() if span and span[0] <= middle_s < span[1]}
-            if "blue" not in lit and slot not in self.dark:
+            if slot < _SINGLE_SLOTS:
+                lit.add(NIR_LEDS[PAIRS[self.code[_SINGLE_SLOTS]][slot]])
+            elif "blue" not in lit and slot not in self.dark:
                 lit.update(NIR_LEDS[i] for i in PAIRS[symbol])
             steps.append(Step(at_s, frozenset(lit)))
         return (*steps, Step(self.slot_start_s(len(self.code)), frozenset()))

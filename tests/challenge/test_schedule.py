@@ -28,7 +28,9 @@ def test_every_challenge_keeps_the_light_limits(seed, start_s, mode, nir, leds):
     challenge = draw(Random(seed), Terms(rig, mode, start_s, start_s + 9.8, start_s + 1, True))
     schedule = challenge.schedule()
     LightBudget().check(schedule)
-    for slot, step in enumerate(schedule[:-1]):
+    one, other, both = (step.lit & set(NIR_LEDS) for step in schedule[:3])
+    assert (len(one), len(other), one | other) == (1, 1, both)
+    for slot, step in enumerate(schedule[2:-1], start=2):
         dark = slot in challenge.dark or "blue" in step.lit
         assert len(step.lit & set(NIR_LEDS)) == (0 if dark else 2)
     assert len(set(challenge.scored) - set(challenge.dark)) == TIMING.scored_slots

@@ -140,7 +140,7 @@ def test_a_cap_or_a_fringe_over_the_forehead_is_tolerated():
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_what_subtraction_leaves_of_a_strong_infrared_lamp_is_no_pulse(sign):
-    finding = infrared_pulse(seen(blood=0.001, daylight=0.03, lamp=0.01 * sign))
+    finding = infrared_pulse(seen(blood=0.002, daylight=0.03, lamp=0.015 * sign))
     assert (finding.outcome, "LEDs off" in finding.detail) == ("unknown", True)
 
 
