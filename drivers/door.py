@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from drivers.rig import Led, Rig
 
 Camera = Literal["rgb", "nir"]
+CAMERAS: tuple[Camera, ...] = ("rgb", "nir")
 Pixels = NDArray[np.uint8]
 Box = tuple[float, float, float, float]  # left, top, right, bottom in pixels
 
@@ -73,6 +74,11 @@ class Fault:
     def name(self) -> str:
         """The part as health names it, such as camera:nir."""
         return f"camera:{self.camera}" if self.camera else self.part
+
+
+def middle_box(width: int, height: int) -> Box:
+    """Where a face would be, for metering before one is found."""
+    return width / 3, height / 4, 2 * width / 3, 3 * height / 4
 
 
 class LightLimitError(Exception):

@@ -3,15 +3,17 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Literal
 
 import cv2
 import numpy as np
 
+from agent.commissioning.led_checks import linearity
 from agent.commissioning.probe import BrokenPartError, Probe, TooNearError
 from agent.commissioning.result import Result
 from agent.commissioning.survey import BURSTS, Survey
-from agent.commissioning.timing import rough_delay_s
-from agent.perception.eye.sample import IRIS_MM, Eye
+from agent.engine.symptoms import MIN_FOCUS, around, eye_focus
+from agent.perception.eye.sample import IRIS_MM
 from agent.perception.face.position import USUAL_PLACE_MM, place_mm
 from agent.web.aim import Banner, View
 from agent.web.images import jpeg_uri
@@ -20,10 +22,8 @@ from drivers.rig import Led
 
 _OFF_PLACE_MM = (25.0, 35.0, 45.0)  # across, down and away: well within what a check allows
 _LEVELS = (50.0, 210.0)  # round the eyes
-_MAX_DELAY_S = 0.008  # bursts cannot time the LEDs more finely
-_SHARP = 18.0  # the focus figure below which checks begin to fail, in simulation
 _WARNING_S = 2.0  # before a flash
-_RETRY_S = 10.0  # for an LED that stayed dark, so that a mended wire shows
+_RETRY_S = 10.0  # for a test that failed, so that a mended wire shows
 _PREVIEW_PX = 480
 
 _MEASURING = Banner("wait", "Measuring", "Have the person hold still and look into the cameras.")
@@ -34,19 +34,22 @@ _HEADINGS = {
     "camera:nir": "Check the eye camera",
     "face": "One person must be in view",
     "eyes": "The eyes cannot be read",
-    "exposure lock": "The light is not steady",
+    "steady light": "The light is not steady",
     "lamp flicker": "The room's lamps flicker",
+    "led delay": "The LEDs are out of step with the cameras",
 }
+_ADJUSTABLE = ("eyes", "nir focus", "lamp flicker", "led delay")  # nothing is broken
 
 
 class Viewfinder:
     def __init__(self, probe: Probe, *, flash: bool) -> None:
         self._probe, self._survey = probe, Survey(probe)
-        self._to_pulse: list[Led] = sorted(probe.rig.optional_leds - {"prompt"})
+        self._untested: list[Led | Literal["linearity"]] = ["linearity"]
+        self._untested += sorted(probe.rig.optional_leds - {"prompt"})
         if flash:
-            self._to_pulse.append("white")
-        self._unlit: Result | None = None  # the last try of the first of those
-        self._pulse_at_s = math.inf
+            self._untested.append("white")
+        self._failed: Result | None = None  # the last try of the first of those
+        self._test_at_s = math.inf
         self._shown = self._last = _MEASURING
         self._level = 0.0
         self._broken: Banner | None = None
@@ -86,8 +89,8 @@ class Viewfinder:
         view = View(_MEASURING, _previews(self._survey.frames))
         if eyes := burst.eyes[-1][1].eyes if burst.eyes else ():
             eye = max(eyes, key=lambda eye: (eye.pupil is not None, len(eye.glints)))
-            crop = _around(eye, self._survey.frames["nir"].pixels)
-            self._level, focus = float(np.percentile(crop, 75)), _focus(crop)
+            crop = around(eye, self._survey.frames["nir"].pixels)
+            self._level, focus = float(np.percentile(crop, 75)), eye_focus(crop)
             view = View(
                 _MEASURING,
                 view.pictures | {"eye": _data_url(crop)},
@@ -95,11 +98,11 @@ class Viewfinder:
                 round(eye.iris_px),
                 len(eye.glints),
                 round(focus, 1),
-                min(1.0, focus / _SHARP / 2),
+                min(1.0, focus / MIN_FOCUS["nir"] / 2),
             )
         banner = next(self._banners(), _GOOD)
-        if banner != _FLASH and not self._unlit:
-            self._pulse_at_s = math.inf  # a flash that was put off gets a new warning
+        if banner != _FLASH and not self._failed:
+            self._test_at_s = math.inf  # a flash that was put off gets a new warning
         # A finding must come twice running, so that nothing on the edge makes the banner flicker.
         if self._last.finding == banner.finding:
             self._shown = banner
@@ -119,12 +122,11 @@ class Viewfinder:
         if self._level > _LEVELS[1]:
             remedy = "Shade the face from the sun, or lower cameras.nir.gain."
             yield Banner("adjust", "The eyes are too bright", remedy)
-        yield from _complaints([survey.eyes(), *survey.exposure()])
-        yield from self._other_leds()
-        off_s = rough_delay_s(survey.readings, survey.edges) - self._probe.rig.led_delay_s
-        if abs(off_s) > _MAX_DELAY_S:
-            remedy = "Aim and focus are good. Press Done, and run livegate calibrate."
-            yield Banner("adjust", "The LEDs are out of step with the cameras", remedy)
+        yield from _complaints([*survey.focus("nir"), survey.eyes(), *survey.exposure()])
+        yield from self._one_off_tests()
+        yield from _complaints([*survey.focus("rgb"), *survey.losses()])
+        for banner in _complaints(survey.led_delay()):
+            yield replace(banner, remedy=f"Aim and focus are good: press Done. {banner.remedy}")
 
     def _placing(self) -> Iterator[Banner]:
         if (head := self._probe.head) is None:
@@ -141,22 +143,22 @@ class Viewfinder:
             if abs(offset) > 1:
                 yield Banner("adjust", words[offset > 0], remedy)
 
-    def _other_leds(self) -> Iterator[Banner]:
-        """Each is lit once, when all else is well, and again only if it stayed dark."""
-        while self._to_pulse:
-            led, now_s = self._to_pulse[0], self._probe.door.now()
-            if self._pulse_at_s == math.inf:
+    def _one_off_tests(self) -> Iterator[Banner]:
+        """Each is run once, when all else is well, and again only if it failed."""
+        while self._untested:
+            test, now_s = self._untested[0], self._probe.door.now()
+            if self._test_at_s == math.inf:
                 warned_s = max(now_s + _WARNING_S, self._probe.door.lights.next_flash_s())
-                self._pulse_at_s = warned_s if led == "white" else now_s
-            if now_s >= self._pulse_at_s:
-                result = self._survey.pulse(led)
+                self._test_at_s = warned_s if test == "white" else now_s
+            if now_s >= self._test_at_s:
+                result = linearity(self._probe) if test == "linearity" else self._survey.pulse(test)
                 if result.status == "ok":
-                    self._to_pulse.pop(0)
-                    self._unlit, self._pulse_at_s = None, math.inf
+                    self._untested.pop(0)
+                    self._failed, self._test_at_s = None, math.inf
                     continue
-                self._unlit = replace(result, detail=f"{result.detail} It is tried every 10 s.")
-                self._pulse_at_s = now_s + _RETRY_S
-            yield from _complaints([self._unlit]) if self._unlit else [_FLASH]
+                self._failed = replace(result, detail=f"{result.detail} It is tried every 10 s.")
+                self._test_at_s = now_s + _RETRY_S
+            yield from _complaints([self._failed]) if self._failed else [_FLASH]
             return
 
 
@@ -164,26 +166,11 @@ def _complaints(results: Iterable[Result]) -> Iterator[Banner]:
     for result in results:
         if result.status == "ok":
             continue
-        if result.check.startswith("led "):
-            heading = f"Check the LED {result.check.removeprefix('led ')}"
-        else:
-            heading = _HEADINGS[result.part or result.check]
-        broken = result.part and result.check != "eyes"
+        broken = result.status == "fail" and result.part and result.check not in _ADJUSTABLE
+        part = result.part or ""
+        headings = _HEADINGS.get(part), _HEADINGS.get(result.check)
+        heading = next(filter(None, headings), f"Check the LED {part.removeprefix('led:')}")
         yield Banner("fault" if broken else "adjust", heading, result.detail)
-
-
-def _around(eye: Eye, pixels: Pixels) -> Pixels:
-    size = round(2.4 * eye.iris_px), round(1.6 * eye.iris_px)
-    x, y = np.clip(eye.centre, 0, np.subtract(pixels.shape[::-1], 1)).tolist()
-    return np.asarray(cv2.getRectSubPix(pixels, size, (x, y)), np.uint8)
-
-
-def _focus(crop: Pixels) -> float:
-    """Fine detail over coarse, so that brightness and contrast cancel."""
-    fine, middle, coarse = (
-        cv2.GaussianBlur(crop.astype(np.float32), (0, 0), sigma) for sigma in (1, 2, 8)
-    )
-    return float(100 * np.std(fine - middle) / max(float(np.std(middle - coarse)), 1.0))
 
 
 def _previews(frames: dict[Camera, Frame]) -> dict[str, str]:

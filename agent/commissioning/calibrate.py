@@ -14,10 +14,10 @@ from agent.config.calibration import Calibration
 from agent.config.hardware import Leds
 from agent.config.schema import Config
 from agent.perception.eye.observer import EyeObserver
-from agent.perception.face.head import EYE_SPACING_MM, Head
+from agent.perception.face.position import place_mm
 from drivers.arrays import Reals
 from drivers.errors import InputError
-from drivers.rig import NIR_LEDS, CameraSpec, Point
+from drivers.rig import NIR_LEDS, Point
 
 _ROUNDS = 10
 _MIN_SIGHTINGS = 8
@@ -32,7 +32,7 @@ def calibrate(probe: Probe, config: Config, say: Callable[[str], None]) -> Calib
     probe.rest(2.0)
     if probe.box is None:
         raise InputError(f"the RGB camera sees no face; `livegate aim` shows why. {_STAND}")
-    probe.door.meter(probe.box)
+    probe.meter(probe.box)
     say("Timing the LEDs")
     timing = measure_timing(probe)
     say("Finding each LED's glint")
@@ -118,11 +118,16 @@ def _place_leds(glints: Reals, config: Config) -> tuple[Point, ...]:
 def _match_cameras(probe: Probe) -> tuple[float, Point]:
     """The RGB camera's focal length and place. A slight tilt counts as a shift of its lens."""
     rig, pairs, used = probe.rig, [], None
+    # Each camera as if it stood alone, so that a place is measured from its own axis.
+    colour_camera = replace(rig, rgb_lens_mm=(0.0, 0.0))
+    eye_camera = replace(colour_camera, rgb=rig.nir)
     for frame in probe.play([(3.0, PAIR)]):
         if frame.camera == "nir" and probe.head and probe.head is not used:
             used = probe.head
             if found := probe.find(frame):
-                shift = _eyes_mm(found[0], rig.nir) - _eyes_mm(used, rig.rgb)
+                shift = np.subtract(place_mm(found[0], eye_camera), place_mm(used, colour_camera))[
+                    :2
+                ]
                 pairs.append([rig.nir.focal_px * used.spacing_px / found[0].spacing_px, *shift])
     if len(pairs) < _MIN_SIGHTINGS:
         raise InputError(f"both cameras must see the face; `livegate aim` shows them. {_STAND}")
@@ -133,9 +138,3 @@ def _match_cameras(probe: Probe) -> tuple[float, Point]:
             f"{rig.rgb.focal_px:.0f}. Correct cameras.nir.focal_px or cameras.rgb.focal_px."
         )
     return focal_px, (x_mm, y_mm)
-
-
-def _eyes_mm(head: Head, camera: CameraSpec) -> Reals:
-    """The point between the eyes, from the camera's axis."""
-    from_middle = np.mean(head.eyes, axis=0) - (camera.width / 2, camera.height / 2)
-    return np.asarray(from_middle * EYE_SPACING_MM / head.spacing_px)

@@ -11,10 +11,12 @@ from agent.commissioning.result import Result
 from agent.commissioning.survey import Survey
 from agent.config.schema import Config
 from agent.engine.trained import read_trained_files
-from drivers.door import Door
+from drivers.door import CAMERAS, Door
 from drivers.errors import InputError
 from models.face import FaceModels
 from models.weights import ModelError
+
+_MAX_COUNTING_S = 40  # of lost frames: enough for the slowest camera allowed
 
 
 def examine(
@@ -66,7 +68,13 @@ def _optics(survey: Survey, config: Config, *, flash: bool) -> Iterator[Result]:
     flash &= all(result.status == "ok" for result in exposure)  # or the LED would get the blame
     yield (face := survey.face())
     if face.status == "ok" and all(led.status == "ok" for led in survey.infrared_leds()):
+        yield from survey.focus("rgb")
+        yield from survey.focus("nir")
         yield survey.eyes()
     else:
         yield Result("eyes", "skip", "needs one face and the NIR LEDs")
     yield from check_leds(survey, flash=flash, needs_steady=config.check.infrared_pulse != "never")
+    for _ in range(_MAX_COUNTING_S):
+        if len(list(survey.losses())) < len(CAMERAS):
+            survey.probe.rest(1.0)
+    yield from survey.losses()

@@ -76,20 +76,18 @@ def steadiness(probe: Probe, *, required: bool) -> Result:
 def linearity(probe: Probe) -> Result:
     """Light adds up, so two LEDs must read as the sum of each alone if the tone curve is ours."""
     first, second = (frozenset({led}) for led in sorted(PAIR))
-    states = (DARK, first, PAIR, second)
-    light = _tiles_under(probe, [(_STATE_S, lit) for lit in states * 2])
+    states, state_s = (DARK, first, PAIR, second), 2 * _MARGIN_S + 4 / probe.rig.nir.fps
+    light = _tiles_under(probe, [(state_s, lit) for lit in states * 2])
     dark, one, both, other = (np.median(light[lit], axis=0) for lit in states)
     bright = both >= np.median(both)
     ratios = (both - dark) / np.maximum(one + other - 2 * dark, 1e-6)
     error = abs(float(np.median(ratios[bright])) - 1)
-    found = f"Two LEDs read {error:.0%} off the sum of each alone"
-    if error <= _MAX_NONLINEARITY:
-        return Result("nir linearity", "ok", found)
-    return Result(
+    return Result.of(
         "nir linearity",
-        "warn",
-        f"{found}, so the eye camera's tone curve is not the one expected, its picture is burnt "
-        "out, or the LEDs' supply sags. Use a mono camera at its sensor's full size, and check "
+        error <= _MAX_NONLINEARITY,
+        f"Two LEDs read {error:.0%} off the sum of each alone, at most {_MAX_NONLINEARITY:.0%}",
+        "The eye camera's tone curve is not the one expected, its picture is burnt out, or the "
+        "LEDs' supply sags. Use a mono camera at its sensor's full size, and check "
         "cameras.nir.gain and the supply.",
         "camera:nir",
     )
@@ -120,6 +118,7 @@ def _timing(probe: Probe) -> Iterator[Result]:
         f"{timing.delay_s * 1000:.1f} ms from edge to frame, "
         f"expected {rig.led_delay_s * 1000:.1f} ± {rig.edge_guard_s * 1000:.1f}",
         "Run `livegate calibrate`.",
+        "led",
     )
     yield Result.of(
         "led punctuality",
@@ -127,4 +126,5 @@ def _timing(probe: Probe) -> Iterator[Result]:
         f"95% of edges within {timing.late_s * 1000:.1f} ms, "
         f"limit {TIMING.max_edge_delay_s * 1000:.0f}",
         "Stop other work on this machine.",
+        "led",
     )

@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 
 from agent.engine.diagnosis import CameraWatch, Problem, Reading
+from agent.engine.symptoms import Cadence
 from agent.perception.face.head import Head
 from agent.perception.face.position import too_near
-from drivers.door import Box, Door, Edge, Fault, Frame, LightLimitError, Schedule, Step
+from drivers.door import CAMERAS, Box, Door, Edge, Fault, Frame, LightLimitError, Schedule, Step
 from drivers.errors import InputError
 from drivers.rig import Led
 from models.face import Crop, FaceModels
@@ -40,6 +41,7 @@ class Probe:
         self.edges: list[Edge] = []  # of the last pattern
         self.head: Head | None = None  # as the RGB camera last saw it
         self.box: Box | None = None
+        self.cadence = Cadence(door.rig)
         self._looked_s = -math.inf
         self._cameras = CameraWatch()
         self.camera_problems()  # which starts its clock
@@ -51,6 +53,8 @@ class Probe:
         if shines and self._too_near():
             raise TooNearError
         self.edges = []
+        for camera in CAMERAS:  # frames from between two patterns are not read
+            self.cadence.pause(camera)
         try:
             self.door.lights.play(schedule)
         except LightLimitError as error:
@@ -72,6 +76,10 @@ class Probe:
         for _ in self.wait(seconds):
             pass
 
+    def meter(self, face: Box) -> None:
+        self.door.meter(face)
+        self.cadence.metering(self.door.now())
+
     def camera_problems(self) -> list[Problem]:
         """Ask just after the LEDs have shone: some eye cameras clip a dark picture to black."""
         return self._cameras.problems(self.door.now())
@@ -91,7 +99,8 @@ class Probe:
             self.edges.append(event)
         if not isinstance(event, Frame) or event.start_s < since_s:
             return None
-        self._cameras.see(Reading.of(event))
+        self._cameras.see(reading := Reading.of(event))
+        self.cadence.see(reading)
         if event.camera == "rgb" and event.at_s >= self._looked_s + _LOOK_EVERY_S:
             self._looked_s = event.at_s
             self.head, self.box = self.find(event) or (None, None)

@@ -1,7 +1,8 @@
 """The optics as the last few seconds of a check's light show them. `aim` and `doctor` share it.
 
 It plays the code's pairs of LEDs in short bursts, and puts the same questions to the frames as a
-check does: to the engine's diagnosis for the parts, and to the glint cue's rules for the eyes.
+check does: to the engine's diagnosis and symptoms for the parts, and to the glint cue's rules for
+the eyes.
 """
 
 from collections import deque
@@ -18,14 +19,16 @@ from agent.commissioning.probe import DARK, Probe
 from agent.commissioning.result import Result
 from agent.config.check import CheckSettings
 from agent.cues.analysis.obstacles import eye_obstacle, shaded
+from agent.engine import symptoms
 from agent.engine.diagnosis import Reading, dark_led, working_leds
 from agent.perception.eye.observer import EyeObserver
-from agent.perception.eye.sample import EyeSample
+from agent.perception.eye.sample import Eye, EyeSample
 from agent.perception.face.tracker import Tracker
-from drivers.door import Camera, Edge, Frame
+from drivers.door import CAMERAS, Camera, Edge, Frame, middle_box
 from drivers.rig import NIR_LEDS, Led
 
-BURSTS = 6  # that a verdict rests on: about 3 s, in which two blinks change nothing
+BURSTS = 6  # that a verdict rests on: about 3 s
+_BLINKS = 2  # so many of those bursts are left out, since a check too survives two blinks
 _SLOTS = 3  # in a burst
 _DELAY_S = 0.025  # by which the light may miss its edges, either way, before `calibrate`
 _DARK_S = 0.1  # after a burst; it also keeps the bursts within the NIR duty
@@ -33,11 +36,11 @@ _SETTLE_S = 1.5  # for the exposure to lock
 _PULSE_S = 0.4
 _LIT = [frozenset(NIR_LEDS[led] for led in pair) for pair in PAIRS]
 _STAND = "Have someone stand 35-40 cm from the cameras, and look into them."
-_FOCUS = "Have them look into the eye camera, and turn its lens until the picture is sharp."
 
 
 @dataclass
 class Burst:
+    readings: list[Reading] = field(default_factory=list)
     shots: list[Shot] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
     eyes: list[tuple[int, EyeSample]] = field(default_factory=list)  # under which of PAIRS
@@ -51,6 +54,7 @@ class Survey:
         self.frames: dict[Camera, Frame] = {}  # the latest; the eye camera's is a lit one
         self._faces = Tracker(probe.models)
         self._eyes = EyeObserver(rig, probe.models, CheckSettings())
+        self._inspector = symptoms.Inspector(rig)
         self._symbols = cycle((0, 5, 1, 4, 2, 3))  # so that every burst lights all four LEDs
         self._slot_s = 2 * (1 / rig.nir.fps + _DELAY_S) + rig.nir.exposure_s + rig.nir.readout_s
         self._metered_s: float | None = None
@@ -61,8 +65,9 @@ class Survey:
         probe, burst, infrared = self.probe, Burst(), []
         slots = [(self._slot_s, _LIT[symbol]) for symbol in islice(self._symbols, _SLOTS)]
         for frame in probe.play([*slots, (_DARK_S, DARK)]):
-            burst.shots.append(Shot.of(frame))
             if frame.camera == "rgb":
+                burst.readings.append(self._inspector.read(frame))
+                burst.shots.append(Shot.of(frame))
                 self.frames["rgb"] = frame
                 burst.obstacle = None if self._faces.follow(frame) else self._faces.obstacle
             else:
@@ -70,9 +75,12 @@ class Survey:
         burst.edges = probe.edges
         log = self._log(burst.edges)
         for frame in infrared:
+            eyes: tuple[Eye, ...] = ()
             if lit := log.lit_during(frame.start_s, frame.at_s):
-                self.frames["nir"] = frame
-                burst.eyes.append((_LIT.index(lit), self._eyes.measure(frame)))
+                self.frames["nir"], sample = frame, self._eyes.measure(frame)
+                burst.eyes.append((_LIT.index(lit), sample))
+                eyes = sample.eyes
+            burst.readings.append(self._inspector.read(frame, eyes))
         if self.bursts and self.bursts[-1].obstacle and not burst.obstacle:
             self.bursts.clear()  # what was seen of an empty doorway says nothing of this person
         self.bursts.append(burst)
@@ -89,7 +97,7 @@ class Survey:
 
     @property
     def readings(self) -> list[Reading]:
-        return [shot.reading for burst in self.bursts for shot in burst.shots]
+        return [reading for burst in self.bursts for reading in burst.readings]
 
     @property
     def edges(self) -> list[Edge]:
@@ -98,19 +106,40 @@ class Survey:
     def cameras(self) -> Iterator[Result]:
         """A line for each camera's picture and rate."""
         problems = {problem.part: problem for problem in self.probe.camera_problems()}
-        for camera in ("rgb", "nir"):
+        for camera in CAMERAS:
             check, part = f"{camera} picture", f"camera:{camera}"
             if part in problems:
                 yield Result(check, "fail", problems[part].message, part)
                 continue
-            runs = [[s for s in b.shots if s.reading.camera == camera] for b in self.bursts]
-            yield camera_checks.picture(camera, runs[-1])
-            yield camera_checks.frame_rate(camera, runs, getattr(self.probe.rig, camera).fps)
+            if camera == "rgb":
+                yield camera_checks.brightness(self.bursts[-1].shots)
+            else:  # its brightness depends on the LEDs, so it is judged with them
+                yield Result(check, "ok", "frames arrive, and are not blank")
+            yield from _results(f"{camera} frame rate", self.probe.cadence.rate(camera))
 
     def exposure(self) -> Iterator[Result]:
-        settled_s = (self._metered_s or 0.0) + _SETTLE_S
-        runs = [[s for s in b.shots if s.reading.start_s >= settled_s] for b in self.bursts]
-        return camera_checks.exposure(runs)
+        lock = list(_results("exposure lock", self.probe.cadence.lock()))
+        yield from lock
+        if lock and lock[0].status == "ok":
+            settled_s = (self._metered_s or 0.0) + _SETTLE_S
+            runs = [
+                [s for s in b.shots if s.locked and s.start_s >= settled_s] for b in self.bursts
+            ]
+            yield from _results("lamp flicker", symptoms.flicker(self.readings))
+            yield from camera_checks.drift(runs)
+
+    def focus(self, camera: Camera) -> Iterator[Result]:
+        found = symptoms.focus(camera, self.readings)
+        return _results(f"{camera} focus", found, harmless=camera == "rgb")
+
+    def led_delay(self) -> Iterator[Result]:
+        return _results("led delay", symptoms.led_delay(self.readings, self.edges, self.probe.rig))
+
+    def losses(self) -> Iterator[Result]:
+        """A line for each camera of which enough has been seen since the probe began."""
+        for camera in CAMERAS:
+            found = self.probe.cadence.losses(camera)
+            yield from _results(f"{camera} lost frames", found, harmless=True)
 
     def face(self) -> Result:
         obstacle = self.bursts[-1].obstacle
@@ -134,13 +163,15 @@ class Survey:
             return Result.of("eyes", False, "The eye camera sees no face", advice, "camera:nir")
         if shaded(dict(enumerate(samples)), code):
             return Result.of("eyes", False, "Something shades the eyes (shaded)", remedy("shaded"))
+        unblinking = sorted(self.bursts, key=_open_share)[-(BURSTS - _BLINKS) :]
+        samples = [sample for burst in unblinking for _, sample in burst.eyes]
         if not (obstacle := eye_obstacle(samples, self.probe.rig)):
             return Result("eyes", "ok", "a check could read their glints")
         reason, why = obstacle
         found = f"{why.capitalize()} ({reason})"
         if reason == "glare":
             return Result.of("eyes", False, found, remedy(reason))
-        return Result.of("eyes", False, found, _FOCUS, "camera:nir")
+        return Result.of("eyes", False, found, symptoms.REFOCUS["nir"], "camera:nir")
 
     def pulse(self, led: Led) -> Result:
         """Light an LED that is no part of the code, once."""
@@ -152,17 +183,28 @@ class Survey:
         check, problem = f"led {led}", dark_led(led)
         if working.get(led):
             return Result(check, "ok", "a camera sees its light")
-        doubt = "" if led in working else " Movement can hide a faint LED, so hold still."
-        doubt = f" {_STAND}" if self.probe.head is None else doubt
-        return Result(check, "fail", problem.message + doubt, problem.part)
+        hint = "" if led in working else " Movement can hide a faint LED, so hold still."
+        hint = f" {_STAND}" if self.probe.head is None else hint
+        return Result(check, "fail", problem.message + hint, problem.part)
 
     def _log(self, edges: Iterable[Edge]) -> LightLog:
         return LightLog(replace(self.probe.rig, edge_guard_s=_DELAY_S), edges)
 
     def _meter(self) -> None:
         """On the middle of the picture at first, and on each face that then arrives."""
-        probe, width, height = self.probe, self.probe.rig.rgb.width, self.probe.rig.rgb.height
+        probe, rgb = self.probe, self.probe.rig.rgb
         if self._metered_s is None or (probe.box and not self._metered_on_a_face):
-            probe.door.meter(probe.box or (width / 3, height / 4, 2 * width / 3, 3 * height / 4))
+            probe.meter(probe.box or middle_box(rgb.width, rgb.height))
             self._metered_s = probe.door.now()
         self._metered_on_a_face = probe.box is not None
+
+
+def _open_share(burst: Burst) -> float:
+    is_open = [any(eye.pupil for eye in sample.eyes) for _, sample in burst.eyes]
+    return sum(is_open) / max(1, len(is_open))
+
+
+def _results(
+    check: str, found: Iterable[symptoms.Symptom], *, harmless: bool = False
+) -> Iterator[Result]:
+    return (Result.of_symptom(check, symptom, harmless=harmless) for symptom in found)

@@ -4,16 +4,15 @@ The LEDs blink at uneven times. A frame exposed across an edge is partly lit, an
 says where in the exposure the edge fell: far more finely than the frame rate could.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
 import numpy as np
 
 from agent.commissioning.probe import DARK, PAIR, Probe, level
-from agent.engine.diagnosis import Reading
+from agent.engine.symptoms import light_given
 from drivers.arrays import Reals
-from drivers.door import GAMMA, Edge
+from drivers.door import GAMMA
 from drivers.errors import InputError
 
 _BLINKS = 40
@@ -41,7 +40,7 @@ def measure_timing(probe: Probe) -> Timing:
     if min(len(rows), len(edges)) < _BLINKS:
         raise InputError("too few frames or LED edges came to time them. Run `livegate doctor`.")
     starts_s, exposures_s, readouts_s, light = np.array(rows).T
-    times_s, given_s = _light_given(edges)
+    times_s, given_s = light_given(edges)
 
     def shares(delay_s: float) -> Reals:
         """For how much of each exposure the LEDs were on, over the rows that `level` reads."""
@@ -68,18 +67,3 @@ def measure_timing(probe: Probe) -> Timing:
     stray_s = float(np.percentile(errors[straddling], 90) * np.median(exposures_s))
     late_s = float(np.percentile([edge.at_s - edge.planned_s for edge in edges], 95))
     return Timing(round(delay_s, 4), round(max(_MIN_GUARD_S, stray_s), 4), late_s)
-
-
-def rough_delay_s(readings: Sequence[Reading], edges: Sequence[Edge]) -> float:
-    """To a few milliseconds, from any pattern in which pairs of LEDs and darkness take turns."""
-    rows = [(r.start_s, r.at_s, r.light) for r in readings if r.camera == "nir"]
-    starts_s, ends_s, light = np.array(rows).T
-    delays_s, given = _DELAYS_S[::10, None], _light_given(edges)
-    lit_s = np.interp(ends_s - delays_s, *given) - np.interp(starts_s - delays_s, *given)
-    return float(delays_s[np.corrcoef(light, lit_s)[0, 1:].argmax(), 0])
-
-
-def _light_given(edges: Sequence[Edge]) -> tuple[Reals, Reals]:
-    """Each edge's time, and for how long LEDs had been lit by then."""
-    times_s = np.array([(edge.before_s + edge.at_s) / 2 for edge in edges])
-    return times_s, np.cumsum([0, *(np.diff(times_s) * [bool(edge.lit) for edge in edges[:-1]])])

@@ -112,11 +112,11 @@ class Loop:
                 self._guidance.send(self._uplink.decide(output, self.door.now(), portrait))
 
     def _report(self, now_s: float) -> None:
-        rates, state = self._rates, self.core.gate.state
+        rates, gate, state = self._rates, self.core.gate, self.core.gate.state
         was_measured = rates.measured
         rates.update(now_s)
-        faults = self.core.gate.faults | self._uplink.faults() | self._guidance.faults
-        if rates.dropping:
+        faults = gate.faults | gate.degraded | self._uplink.faults() | self._guidance.faults
+        if any(fault.startswith("slow:") for fault in gate.degraded):
             faults.add("dropping_frames")
         if rates.measured != was_measured or self._uplink.health_due(state, faults, now_s):
             readings = {

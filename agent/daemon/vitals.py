@@ -4,14 +4,12 @@ import math
 from collections import Counter
 from pathlib import Path
 
-from drivers.door import Camera, Edge, Frame
+from drivers.door import CAMERAS, Camera, Edge, Frame
 from drivers.rig import Rig
 
-CAMERAS: tuple[Camera, ...] = ("rgb", "nir")
 WINDOW_S = 5.0
 _FLOWING_S = 1.0  # an idle eye camera still gives four frames a second
 _WAKING_S = 0.3  # for the eye camera to reach its full rate once the LEDs are lit
-_TOO_MANY_DROPPED = 0.15  # checks are built to survive 5%
 
 
 class FrameRates:
@@ -21,11 +19,10 @@ class FrameRates:
         self.fps = dict.fromkeys(CAMERAS, 0.0)
         self.measured = False  # until the first window has passed
         self.dropped = 0
-        self.dropping = False
         self._nominal_fps = {"rgb": rig.rgb.fps, "nir": rig.nir.fps}
         self._last_s = dict.fromkeys(CAMERAS, -math.inf)
         self._full_rate_from_s = {"rgb": -math.inf, "nir": math.inf}
-        self._window_s, self._window_dropped = now_s, 0
+        self._window_s = now_s
         self._frames: Counter[Camera] = Counter()
 
     def see(self, event: Frame | Edge) -> None:
@@ -35,9 +32,7 @@ class FrameRates:
             return
         camera, last_s = event.camera, self._last_s[event.camera]
         if last_s > self._full_rate_from_s[camera]:
-            missed = max(0, round((event.at_s - last_s) * self._nominal_fps[camera]) - 1)
-            self.dropped += missed
-            self._window_dropped += missed
+            self.dropped += max(0, round((event.at_s - last_s) * self._nominal_fps[camera]) - 1)
         self._last_s[camera] = event.at_s
         self._frames[camera] += 1
 
@@ -45,9 +40,7 @@ class FrameRates:
         if (elapsed_s := now_s - self._window_s) >= WINDOW_S:
             self.measured = True
             self.fps = {camera: round(self._frames[camera] / elapsed_s, 1) for camera in CAMERAS}
-            due = self._frames.total() + self._window_dropped
-            self.dropping = self._window_dropped > _TOO_MANY_DROPPED * due
-            self._window_s, self._window_dropped, self._frames = now_s, 0, Counter()
+            self._window_s, self._frames = now_s, Counter()
 
     def flowing(self, now_s: float) -> bool:
         return now_s - min(self._last_s.values()) < _FLOWING_S

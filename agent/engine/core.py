@@ -7,8 +7,10 @@ from agent.challenge.schedule import Challenge, Terms
 from agent.config.check import CheckSettings
 from agent.engine.diagnosis import Reading
 from agent.engine.gate import Event, Gate, Output
+from agent.engine.symptoms import Inspector
 from agent.events import Request, Tick
 from agent.perception.eye.observer import EyeObserver
+from agent.perception.eye.sample import EyeSample
 from agent.perception.face.cropped import CroppedFace
 from agent.perception.face.observer import FaceObserver
 from agent.perception.face.sample import FaceSample, NoFace
@@ -30,6 +32,7 @@ class Core:
         self._face = FaceObserver(models)
         self._cropped = CroppedFace()
         self._eyes = EyeObserver(door.rig, models, settings)
+        self._inspector = Inspector(door.rig)
         self._eyes_of_s: float | None = None
         self.face: FaceSample | NoFace | None = None  # what the latest colour frame showed
 
@@ -37,9 +40,10 @@ class Core:
         try:
             if not isinstance(event, Frame):
                 return self.gate.step(event)
-            self.gate.step(Reading.of(event))
             measure = self._measure_face if event.camera == "rgb" else self._measure_eyes
-            return self.gate.step(measure(event))
+            sample = measure(event)
+            self.gate.step(self._read(event, sample))
+            return self.gate.step(sample)
         except Exception:
             log.exception("the check is abandoned")
             return self.gate.abort("internal")
@@ -47,6 +51,11 @@ class Core:
     def stop(self) -> list[Output]:
         """End whatever is under way, with the lights off."""
         return self.gate.abort("internal")
+
+    def _read(self, frame: Frame, sample: Event) -> Reading:
+        if self.gate.challenge is None:
+            return Reading.of(frame)
+        return self._inspector.read(frame, sample.eyes if isinstance(sample, EyeSample) else ())
 
     def _measure_face(self, frame: Frame) -> Event:
         self.face = face = self._face.measure(frame)

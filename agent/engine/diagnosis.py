@@ -1,5 +1,7 @@
 """Which camera or LED is broken. The daemon, `aim` and `doctor` all ask here, so they agree.
 
+Parts that work, but badly, are left to symptoms.py.
+
 An LED can report success and emit nothing, so only a camera can tell. Each LED's share of the
 picture's brightness is fitted to the changes from frame to frame. A cap or a hand shades only a
 part of the picture, so a shaded LED still has its share.
@@ -13,7 +15,7 @@ import cv2
 import numpy as np
 
 from agent.challenge.light_log import LightLog
-from drivers.door import LINEAR, Camera, Frame
+from drivers.door import CAMERAS, LINEAR, Camera, Frame
 from drivers.rig import Led
 
 CAMERA_NAMES = {"rgb": "colour camera", "nir": "eye camera"}
@@ -46,6 +48,10 @@ class Reading:
     at_s: float
     light: float  # linear from the eye camera, and its log from the colour camera
     blank: bool = False
+    locked: bool = True
+    # Only in some frames: see symptoms.Inspector.
+    focus: float | None = None
+    flicker: float | None = None
 
     @classmethod
     def of(cls, frame: Frame) -> "Reading":
@@ -57,7 +63,7 @@ class Reading:
         sparse = pixels[::rows, ::columns].copy()
         blank = all(np.ptp(part) <= LIMITS.max_blank_range for part in (sparse, frame.pixels))
         light = cv2.mean(cv2.LUT(sparse, table))[0]
-        return cls(frame.camera, frame.start_s, frame.at_s, light, blank)
+        return cls(frame.camera, frame.start_s, frame.at_s, light, blank, frame.locked)
 
 
 @dataclass(frozen=True)
@@ -82,8 +88,8 @@ class CameraWatch:
             self._blank_since_s.pop(reading.camera, None)
 
     def problems(self, now_s: float) -> list[Problem]:
-        found, cameras = [], list[Camera](("rgb", "nir"))
-        for camera in cameras:
+        found = []
+        for camera in CAMERAS:
             frame_s, part = self._frame_s.setdefault(camera, now_s), f"camera:{camera}"
             if now_s - frame_s > LIMITS.stalled_s:
                 says = "gives no frames. Power off and reseat its cable."

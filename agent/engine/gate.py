@@ -24,7 +24,7 @@ from agent.events import Mode, Prompt, Request, Tick, Verdict
 from agent.perception.eye.sample import DarkSample, EyeSample
 from agent.perception.face.position import MOVES, too_near
 from agent.perception.face.sample import FaceSample, NoFace
-from drivers.door import Door, Edge, Fault, LightLimitError
+from drivers.door import Box, Door, Edge, Fault, LightLimitError
 
 Event = Reading | FaceSample | NoFace | EyeSample | DarkSample | Edge | Fault | Request | Tick
 Output = Prompt | Verdict
@@ -49,8 +49,8 @@ class Gate:
     ) -> None:
         self._door = door
         self._rules = Rules(settings, load_parameters(settings.pulse_parameters), cues, draw)
-        self._admission, self._health = Admission(), Health()
-        self._visitor = Visitor(door.rig, door.meter)
+        self._admission, self._health = Admission(), Health(door.rig)
+        self._visitor = Visitor(door.rig, self._meter)
         self._attempt: Attempt | None = None
         self._now_s = self._prompted_s = -math.inf
         self._prompted: str | None = None
@@ -87,8 +87,14 @@ class Gate:
 
     @property
     def faults(self) -> set[str]:
+        """What is broken. With `camera` among them, every request is refused."""
         started = math.isfinite(self._now_s)
         return self._health.faults(self._now_s) if started else set()
+
+    @property
+    def degraded(self) -> set[str]:
+        """What works badly. It is reported, and stops nothing."""
+        return self._health.degraded
 
     @property
     def _check(self) -> Check | None:
@@ -150,6 +156,10 @@ class Gate:
             self._interrupt("face_lost")
         elif too_near(sample.head, self._door.rig):
             self._interrupt("back")
+
+    def _meter(self, face: Box | None) -> None:
+        self._door.meter(face)
+        self._health.cadence.metering(self._now_s if face else None)
 
     def _lit(self, sample: FaceSample) -> bool:
         """Might a visible light of ours, as planned or as logged, have touched this frame?"""

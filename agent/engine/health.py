@@ -1,20 +1,28 @@
 """What is known to be wrong with the door's parts, from its drivers and from its checks."""
 
-from collections import deque
+from collections import Counter, deque
 
+from agent.engine import symptoms
 from agent.engine.check import Check
 from agent.engine.diagnosis import CameraWatch, Reading, working_leds
 from agent.events import Result
-from drivers.door import Fault
+from drivers.door import CAMERAS, Fault
+from drivers.rig import Rig
 
 _MAX_READINGS = 3000  # a whole check, from fast cameras
 _DARK_BEFORE_S = 0.3  # of frames before a challenge, which show the room's own light
 _LIT_FOR_S = 0.3  # by then a working eye camera has seen the LEDs
 _FADING_S = 0.03  # the LEDs may still shine this long after they are cancelled
+_CADENCE_EVERY_S = 1.0
+_CHALLENGES_RUNNING = 3  # that must show a symptom which one visitor could have caused
 
 
 class Health:
-    def __init__(self) -> None:
+    def __init__(self, rig: Rig) -> None:
+        self.degraded: set[str] = set()  # such as slow:camera:rgb; none of them stops a check
+        self.cadence = symptoms.Cadence(rig)
+        self._cadence_s = float("-inf")
+        self._streaks: Counter[str] = Counter()
         self._cameras = CameraWatch()
         self._readings: deque[Reading] = deque(maxlen=_MAX_READINGS)
         self._dark_from_s = float("-inf")
@@ -30,6 +38,20 @@ class Health:
             self._blank_in_the_dark |= self._blank and not reading.blank and lit_s > 0
             self._blank = reading.blank
             self._blank_when_lit = reading.blank and (self._blank_when_lit or lit_s > _LIT_FOR_S)
+            if lit_s <= _LIT_FOR_S:  # it idles, or is still waking
+                self.cadence.pause("nir")
+        self.cadence.see(reading)
+        if reading.at_s >= self._cadence_s + _CADENCE_EVERY_S:
+            self._cadence_s = reading.at_s
+            self._judge_cadence()
+
+    def note(self, fault: str, *, present: bool, running: int = _CHALLENGES_RUNNING) -> None:
+        """A fault is named once it is found so many times running, and cleared once it is not."""
+        self._streaks[fault] = self._streaks[fault] + 1 if present else 0
+        if self._streaks[fault] >= running:
+            self.degraded.add(fault)
+        else:
+            self.degraded.discard(fault)
 
     def report(self, fault: Fault) -> None:
         self._reported.add(fault.name)
@@ -49,10 +71,18 @@ class Health:
         self._dark_from_s = now_s + _FADING_S
 
     def examine(self, check: Check, result: Result) -> bool:
-        """Learn about the LEDs from a challenge that has just ended. True if one stayed dark."""
+        """Learn about the parts from a challenge that has just ended. True if an LED is dark."""
         evidence = check.evidence
         from_s = max(evidence.challenge.start_s - _DARK_BEFORE_S, self._dark_from_s)
-        working = working_leds((r for r in self._readings if r.start_s >= from_s), evidence.log)
+        readings = [reading for reading in self._readings if reading.start_s >= from_s]
+        for symptom in (
+            *symptoms.focus("rgb", readings),
+            *symptoms.focus("nir", readings),
+            *symptoms.flicker(readings),
+            *symptoms.led_delay(readings, evidence.log.edges, evidence.rig),
+        ):
+            self.note(symptom.fault, present=symptom.present)
+        working = working_leds(readings, evidence.log)
         if check.passed("reflex") or check.passed("flash"):
             working["white"] = True
         elif not all(map(check.passed, ("glint", "relief", "same_head"))):
@@ -62,3 +92,10 @@ class Health:
         dark = {f"led:{led}" for led, works in working.items() if not works}
         self._dark_leds = self._dark_leds - {f"led:{led}" for led in working} | dark
         return bool(dark - {"led:axis", "led:blue"})  # no required cue needs those
+
+    def _judge_cadence(self) -> None:
+        found = [*self.cadence.lock()]
+        for camera in CAMERAS:
+            found += (*self.cadence.rate(camera), *self.cadence.losses(camera))
+        for symptom in found:
+            self.note(symptom.fault, present=symptom.present, running=1)

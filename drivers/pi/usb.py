@@ -17,7 +17,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from drivers.door import Box, Frame
+from drivers.door import Box, Frame, middle_box
 from drivers.errors import InputError
 from drivers.pi.camera import FIRST_FRAME_DEADLINE_S, STOP_THE_SERVICE, CameraError, CameraSetup
 from drivers.pi.metering import Meter, Reach, Setting
@@ -163,8 +163,7 @@ def read_webcam(device: str, backend: Backend = _OPENCV) -> Generator[Frame, Non
             while frame.start_s < warm_s:
                 frame = camera.capture()
             if camera.lockable:
-                width, height = camera.size
-                camera.meter((width / 3, height / 4, 2 * width / 3, 3 * height / 4))
+                camera.meter(middle_box(*camera.size))
                 while not frame.locked and frame.start_s < warm_s + _MAX_SETTLING_S:
                     frame = camera.capture()
             zero_s = frame.start_s

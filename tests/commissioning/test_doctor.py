@@ -101,7 +101,11 @@ def test_the_pis_own_tone_curve_in_the_eye_camera_is_noticed(models):
     door = SimDoor("live", 1, distance_mm=375, faults=[SimFault("stock_curve", "nir")])
     (probe := Probe(door, models)).rest(0.8)
     result = linearity(probe)
-    assert (result.status, "tone curve" in result.detail) == ("warn", True)
+    assert (result.status, result.part, "tone curve" in result.detail) == (
+        "fail",
+        "camera:nir",
+        True,
+    )
 
 
 def test_pulse_parameters_that_are_set_aside_are_a_warning():

@@ -2,6 +2,7 @@
 
 from functools import partial
 from random import Random
+from typing import NamedTuple, get_args
 
 import pytest
 
@@ -14,56 +15,94 @@ from agent.engine.core import Core
 from agent.events import Request, Tick, Verdict
 from drivers.rig import NIR_LEDS
 from drivers.sim.door import SimDoor
-from drivers.sim.faults import SimFault
+from drivers.sim.faults import FaultKind, SimFault
 
-pytestmark = pytest.mark.long
-CONFIG = Config(door="sim-1")
+CONFIG = Config(door="sim-1", check={"attempts": 5})  # so that no cooldown is waited out
 CAMERAS = {"rgb": "colour camera", "nir": "eye camera"}
-# The fault; doctor's failed lines, by part or else by name; aim's heading; the parts in health.
+
+
+class Case(NamedTuple):
+    fault: SimFault
+    part: str | None  # that doctor blames
+    heading: str  # of aim's banner
+    health: str | None
+
+
+def on_a_camera(kind, camera, symptom=""):
+    part = f"camera:{camera}"
+    return Case(SimFault(kind, camera), part, CAMERAS[camera], symptom + part)
+
+
 CASES = [
     *(
-        (("dead_led", led), {f"led:{led}"}, f"LED {led}", {f"led:{led}"})
+        Case(SimFault("dead_led", led), f"led:{led}", f"LED {led}", f"led:{led}")
         for led in (*NIR_LEDS, "white")
     ),
     *(
-        ((kind, camera), {f"camera:{camera}"}, name, {f"camera:{camera}"})
-        for kind in ("stall", "black")
-        for camera, name in CAMERAS.items()
+        on_a_camera(kind, camera, symptom)
+        for kind, symptom in (
+            *(("stall", ""), ("black", "")),
+            *(("slow", "slow:"), ("late", "dropping:"), ("defocus", "blurred:")),
+        )
+        for camera in CAMERAS
     ),
-    # The door still serves with these, so its engine blames no part.
-    *((("slow", camera), {f"camera:{camera}"}, name, set()) for camera, name in CAMERAS.items()),
-    (("defocus", "nir"), {"camera:nir"}, "eye camera", set()),
-    (("no_lock",), {"camera:rgb"}, "colour camera", set()),
-    (("flicker",), {"lamp flicker"}, "flicker", set()),
-    (("led_delay",), {"led delay"}, "out of step", set()),
-    # And these do no harm.
-    *(((*fault,), set(), "Good", set()) for fault in (("late", "rgb"), ("late", "nir"))),
-    (("defocus", "rgb"), set(), "Good", set()),
+    on_a_camera("no_lock", "rgb", "unlocked:"),
+    Case(SimFault("flicker"), "lamps", "lamps flicker", "flickering:lamps"),
+    Case(SimFault("led_delay"), "led", "out of step", "out_of_step:led"),
+    on_a_camera("stock_curve", "nir")._replace(health=None),
+    Case(SimFault("stock_curve", "rgb"), None, "Good", None),  # any USB camera has its own curve
 ]
+each_case = pytest.mark.parametrize("case", CASES, ids=lambda c: f"{c.fault.kind}:{c.fault.part}")
 
 
-def health_after_a_check(door, models):
-    core = Core(door, CONFIG.check, models, partial(draw, Random(1)))
-    asked, outputs = False, []
-    while door.now() < 3 or not any(isinstance(output, Verdict) for output in outputs):
-        if door.now() > 1 and not asked:
-            asked, event = True, Request(door.now(), "0" * 32, "full")
-        else:
-            event = door.read(0.1) or Tick(door.now())
-        outputs += core.step(event)
-    return {fault for fault in core.gate.faults if ":" in fault}
+def door_with(fault):
+    return SimDoor("live", 5, faults=[fault], distance_mm=375)
 
 
-@pytest.mark.parametrize(
-    ("fault", "failed", "heading", "health"), CASES, ids=[str(c[0]) for c in CASES]
-)
-def test_all_three_name_the_same_part(models, fault, failed, heading, health):
-    def door(_=None):
-        return SimDoor("live", 5, faults=[SimFault(*fault)], distance_mm=375)
+def ask(core, door):
+    """The result of one request, and the parts that health then names."""
+    asked_s, outputs = door.now(), core.step(Request(door.now(), "0" * 32, "full"))
+    while door.now() < asked_s + 3 or not any(isinstance(out, Verdict) for out in outputs):
+        outputs += core.step(door.read(0.1) or Tick(door.now()))
+    result = next(out.result for out in outputs if isinstance(out, Verdict))
+    return result, {fault for fault in core.gate.faults | core.gate.degraded if ":" in fault}
 
-    results = examine_hardware(CONFIG, door, flash=True)
-    assert {one.part or one.check for one in results if one.status == "fail"} == failed
-    (probe := Probe(door(), models)).rest(0.8)
+
+def test_no_fault_of_the_simulator_is_left_out():
+    assert {case.fault.kind for case in CASES} == set(get_args(FaultKind))
+
+
+@pytest.mark.long
+@each_case
+def test_doctor_blames_that_part_alone(models, case):
+    results = examine_hardware(CONFIG, lambda _: door_with(case.fault), flash=True)
+    blamed = {one.part or one.check for one in results if one.status in ("warn", "fail")}
+    assert blamed == {case.part} - {None}
+
+
+@pytest.mark.long
+@each_case
+def test_aim_names_that_part_alone(models, case):
+    (probe := Probe(door_with(case.fault), models)).rest(0.8)
     finder = Viewfinder(probe, flash=True)
-    assert heading in [finder.look() for _ in range(13)][-1].banner.finding
-    assert health_after_a_check(door(), models) == health
+    while case.heading not in (banner := finder.look().banner).finding:
+        assert banner.tone != "fault"
+        assert probe.door.now() < 25
+
+
+@pytest.mark.long
+@each_case
+def test_health_names_that_part_alone_until_it_is_mended(models, monkeypatch, case):
+    door, wanted = door_with(case.fault), {case.health} - {None}
+    core = Core(door, CONFIG.check, models, partial(draw, Random(1)))
+    results = []
+    for _ in range(6 if wanted else 3):
+        result, named = ask(core, door)
+        results.append(result)
+        if named:
+            break
+    assert named == wanted
+    if case.fault.kind == "late" or case.fault == SimFault("defocus", "rgb"):
+        assert "live" in results
+    monkeypatch.setattr(door.faults, "amount", lambda *_: 0.0)
+    assert any(not ask(core, door)[1] for _ in range(6))

@@ -248,12 +248,11 @@ def test_overload_shows_as_dropped_frames_and_an_idle_eye_camera_does_not():
         if number % 8 == 0:
             rates.see(Frame("nir", None, number / 30, 0.004))
     rates.update(5)
-    assert (rates.fps, rates.dropped, rates.dropping) == ({"rgb": 30, "nir": 3.8}, 0, False)
+    assert (rates.fps, rates.dropped) == ({"rgb": 30, "nir": 3.8}, 0)
     rates.see(Edge(5, 5, frozenset({"nir0"}), 5))
     for number in range(150, 300):
         rates.see(Frame("nir", None, number / 30, 0.004))
     rates.update(10)
-    assert rates.dropping
     assert rates.dropped == pytest.approx(140, abs=2)
 
 

@@ -282,6 +282,12 @@ def test_a_screen_that_the_flash_does_not_brighten_is_no_fault_of_the_door():
     assert not door.gate.faults
 
 
+def test_a_degraded_camera_is_named_and_still_serves():
+    door = Doorway().wait(3)  # its 20 frames a second are fewer than its rig's
+    assert door.gate.degraded == {"slow:camera:rgb"}
+    assert (door.ask().wait(11).said, door.gate.faults) == ([("live", "ok")], set())
+
+
 def test_a_second_request_is_busy_and_a_mode_not_allowed_is_denied():
     door = Doorway().wait(1).ask("a").wait(1).ask("b").ask("c", "no_flash").wait(9)
     assert [(v.id, v.reason) for v in door.verdicts] == [

@@ -1,0 +1,119 @@
+"""Parts that work badly. tests/commissioning/test_one_diagnosis.py has whole doors."""
+
+from contextlib import closing
+from itertools import islice
+from random import Random
+
+import cv2
+import numpy as np
+import pytest
+
+from agent.engine import symptoms
+from agent.engine.diagnosis import Reading
+from agent.engine.health import Health
+from drivers.door import Edge
+from drivers.rig import Rig
+from drivers.sim.conditions import Conditions
+from drivers.sim.door import SimDoor
+from drivers.sim.faults import SimFault
+from drivers.video import read_video
+from tests.drivers.sim.watching import events
+
+RIG = Rig()
+
+
+class Camera:
+    """Frames without pixels, fed to a door's health."""
+
+    def __init__(self, name="rgb"):
+        self.name, self.health, self.at_s, self.rng = name, Health(RIG), 0.0, Random(0)
+
+    def run(self, seconds, *, rate=1.0, lost=0.005, locked=True, lit_s=1.0):
+        """All that was named meanwhile."""
+        named, end_s = set(), self.at_s + seconds
+        while self.at_s < end_s:
+            self.at_s += 1 / (getattr(RIG, self.name).fps * rate)
+            if self.rng.random() >= lost:
+                self.health.see(Reading(self.name, self.at_s, self.at_s, 0.1, locked=locked), lit_s)
+                named |= self.health.degraded
+        assert not self.health.faults(self.at_s) & {f"camera:{self.name}"}
+        return named
+
+
+@pytest.mark.parametrize("name", ["rgb", "nir"])
+@pytest.mark.parametrize(
+    ("how", "symptom"), [({"rate": 0.5}, "slow"), ({"lost": 0.05}, "dropping")]
+)
+def test_missing_frames_are_named_until_they_come_again(name, how, symptom):
+    camera = Camera(name)
+    assert not camera.run(300)
+    assert camera.run(25, **how) == {f"{symptom}:camera:{name}"}
+    assert camera.run(25) <= {f"{symptom}:camera:{name}"}
+    assert not camera.health.degraded
+
+
+def test_an_eye_camera_that_idles_between_challenges_is_not_slow():
+    camera = Camera("nir")
+    for _ in range(30):
+        assert not camera.run(5, rate=0.07, lit_s=0) | camera.run(3)
+
+
+def test_exposure_must_lock_only_when_it_is_told_to_and_has_had_time():
+    camera = Camera()
+    assert not camera.run(10, locked=False)
+    for _ in range(5):  # one visitor after another, and none stays
+        camera.health.cadence.metering(camera.at_s)
+        assert not camera.run(2, locked=False)
+    assert camera.run(2, locked=False) == {"unlocked:camera:rgb"}
+    camera.health.cadence.metering(None)
+    assert camera.run(5, locked=False)
+    camera.health.cadence.metering(camera.at_s)
+    camera.run(1.5)
+    assert not camera.health.degraded
+
+
+def test_what_a_visitor_could_cause_takes_three_challenges_running_and_clears_with_one():
+    health, named = Health(RIG), []
+    for present in (True, True, False, True, True, True, False):
+        health.note("blurred:camera:nir", present=present)
+        named.append(bool(health.degraded))
+    assert named == [False] * 5 + [True, False]
+
+
+@pytest.mark.parametrize("fault", [None, "flicker", "defocus"])
+def test_flicker_and_blur_are_told_from_a_restless_person_in_daylight(fault):
+    rough = Conditions.parse(["fidget=6", "talking", "daylight"])
+    faults = [SimFault(fault)] if fault else []
+    door = SimDoor("live", 2, eye_camera=False, faults=faults, conditions=rough)
+    door.meter((0, 0, 1, 1))
+    readings = list(map(symptoms.Inspector(RIG).read, events(door, 1.5)))
+    found = [*symptoms.flicker(readings), *symptoms.focus("rgb", readings)]
+    assert [symptom.present for symptom in found] == [fault == "flicker", fault == "defocus"]
+
+
+@pytest.mark.parametrize(("delay_s", "present"), [(0.0, False), (0.02, True), (-0.02, True)])
+def test_light_that_is_out_of_step_with_its_edges(delay_s, present):
+    rng = Random(1)
+    lit = [frozenset({"white"} | ({"nir0"} if rng.random() < 0.8 else set())) for _ in range(90)]
+    edges = [Edge(n / 30, n / 30, leds, n / 30) for n, leds in enumerate(lit)]
+    times_s = np.arange(0.1, 2.8, 0.0171)
+    light = ["nir0" in lit[int((at_s + 0.002 - delay_s) * 30)] for at_s in times_s]
+
+    def judged(light):
+        readings = [Reading("nir", s, s + 0.004, x) for s, x in zip(times_s, light, strict=True)]
+        return [symptom.present for symptom in symptoms.led_delay(readings, edges, RIG)]
+
+    assert judged(light) == [present]
+    assert judged([0.0] * len(light)) == judged(rng.sample(light, len(light))) == []
+
+
+def test_real_colour_cameras_are_in_focus_until_they_are_blurred(data):
+    limit = symptoms.MIN_FOCUS["rgb"]
+    for name in ("live_p43.mp4", "live_p44.mp4", "live_n03a.mp4", "live_n10a.mp4", "live_p52.mkv"):
+        with closing(read_video(data / "face" / name)) as frames:
+            frame = next(islice(frames, 15, None))
+        sharp, blurred = (
+            symptoms.picture_focus(pixels, RIG.rgb.focal_px)
+            for pixels in (frame.pixels, cv2.GaussianBlur(frame.pixels, (0, 0), 1.6))
+        )
+        assert blurred < limit < sharp, name
