@@ -8,7 +8,6 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from agent.commissioning.led_checks import linearity
 from agent.commissioning.probe import BrokenPartError, Probe, TooNearError
 from agent.commissioning.result import Result
 from agent.commissioning.survey import BURSTS, Survey
@@ -145,14 +144,15 @@ class Viewfinder:
 
     def _one_off_tests(self) -> Iterator[Banner]:
         """Each is run once, when all else is well, and again only if it failed."""
+        survey = self._survey
         while self._untested:
             test, now_s = self._untested[0], self._probe.door.now()
             if self._test_at_s == math.inf:
                 warned_s = max(now_s + _WARNING_S, self._probe.door.lights.next_flash_s())
                 self._test_at_s = warned_s if test == "white" else now_s
             if now_s >= self._test_at_s:
-                result = linearity(self._probe) if test == "linearity" else self._survey.pulse(test)
-                if result.status == "ok":
+                result = survey.linearity() if test == "linearity" else survey.pulse(test)
+                if result.status != "fail":
                     self._untested.pop(0)
                     self._failed, self._test_at_s = None, math.inf
                     continue

@@ -20,7 +20,6 @@ from drivers.rig import Led
 
 # R.m.s., from frame to frame. Above the first, checks slow down; above the second, many fail.
 _HARMLESS_RIPPLE, _MAX_RIPPLE = 0.001, 0.003
-_MAX_NONLINEARITY = 0.1  # the Pi's own curve gives over twice as much
 _STEADY_S = 3.0
 _MARGIN_S = 0.06  # either side of an edge, since the delay may not be known yet
 _STATE_S = 0.3
@@ -43,7 +42,7 @@ def check_leds(survey: Survey, *, flash: bool, needs_steady: bool) -> Iterator[R
         yield survey.pulse("white")
     if all(result.status == "ok" for result in infrared):
         yield from _timing(probe)
-        yield linearity(probe)
+        yield survey.linearity()
         yield steadiness(probe, required=needs_steady)
     else:
         yield Result("led delay", "skip", "needs the NIR LEDs")
@@ -70,26 +69,6 @@ def steadiness(probe: Probe, *, required: bool) -> Result:
         f"{found}. More hides the pulse from the eye camera, so people wait or are refused. Give "
         "the LEDs constant-current drivers and a regulated supply of their own (docs/hardware.md). "
         "If they have those, try again with a sheet of paper fixed in the person's place.",
-    )
-
-
-def linearity(probe: Probe) -> Result:
-    """Light adds up, so two LEDs must read as the sum of each alone if the tone curve is ours."""
-    first, second = (frozenset({led}) for led in sorted(PAIR))
-    states, state_s = (DARK, first, PAIR, second), 2 * _MARGIN_S + 4 / probe.rig.nir.fps
-    light = _tiles_under(probe, [(state_s, lit) for lit in states * 2])
-    dark, one, both, other = (np.median(light[lit], axis=0) for lit in states)
-    bright = both >= np.median(both)
-    ratios = (both - dark) / np.maximum(one + other - 2 * dark, 1e-6)
-    error = abs(float(np.median(ratios[bright])) - 1)
-    return Result.of(
-        "nir linearity",
-        error <= _MAX_NONLINEARITY,
-        f"Two LEDs read {error:.0%} off the sum of each alone, at most {_MAX_NONLINEARITY:.0%}",
-        "The eye camera's tone curve is not the one expected, its picture is burnt out, or the "
-        "LEDs' supply sags. Use a mono camera at its sensor's full size, and check "
-        "cameras.nir.gain and the supply.",
-        "camera:nir",
     )
 
 

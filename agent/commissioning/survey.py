@@ -15,7 +15,7 @@ from agent.challenge.light_log import LightLog
 from agent.challenge.schedule import PAIRS
 from agent.commissioning import camera_checks
 from agent.commissioning.camera_checks import Shot
-from agent.commissioning.probe import DARK, Probe
+from agent.commissioning.probe import DARK, PAIR, Probe
 from agent.commissioning.result import Result
 from agent.config.check import CheckSettings
 from agent.cues.analysis.obstacles import eye_obstacle, shaded
@@ -178,6 +178,15 @@ class Survey:
         pattern = [(_PULSE_S / 2, DARK), (_PULSE_S, frozenset({led})), (_PULSE_S / 2, DARK)]
         readings = [Reading.of(frame) for frame in self.probe.play(pattern)]
         return self._verdict(led, working_leds(readings, self._log(self.probe.edges)))
+
+    def linearity(self) -> Result:
+        """Light two LEDs, each alone and both together, as a challenge does at its start."""
+        first, second = (frozenset({led}) for led in sorted(PAIR))
+        pattern = [(self._slot_s, lit) for lit in (DARK, first, PAIR, second) * 4]
+        readings = [Reading.of(frame) for frame in self.probe.play(pattern)]
+        check, found = "nir linearity", symptoms.linearity(readings, self._log(self.probe.edges))
+        unsure = "could not be judged. Keep daylight off the face, and hold still at 40 cm."
+        return next(_results(check, found), Result(check, "skip", unsure))
 
     def _verdict(self, led: Led, working: dict[Led, bool]) -> Result:
         check, problem = f"led {led}", dark_led(led)

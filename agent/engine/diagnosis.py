@@ -141,9 +141,14 @@ def _shares(readings: Sequence[Reading], log: LightLog) -> dict[Led, tuple[float
     ]
     if not leds or len(rows) < LIMITS.min_frames:
         return {}
+    return dict(zip(leds, fit_steps(rows), strict=True))
+
+
+def fit_steps(rows: Sequence[Sequence[float]]) -> list[tuple[float, float]]:
+    """Each row is a frame's light, then what was on. What each of those adds, with its error."""
     changes, switches = np.hsplit(np.diff(np.array(rows, float), axis=0), [1])
-    # The ridge gives an LED that was never seen to switch a vast error.
-    inverse = np.linalg.inv(switches.T @ switches + 1e-9 * np.eye(len(leds)))
+    # The ridge gives whatever was never seen to switch a vast error.
+    inverse = np.linalg.inv(switches.T @ switches + 1e-9 * np.eye(switches.shape[1]))
     shares = inverse @ switches.T @ changes
     errors = ((changes - switches @ shares).std() + 1e-6) * np.sqrt(np.diag(inverse))
-    return dict(zip(leds, zip(shares.ravel().tolist(), errors.tolist(), strict=True), strict=True))
+    return list(zip(shares.ravel().tolist(), errors.tolist(), strict=True))

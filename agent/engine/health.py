@@ -79,6 +79,7 @@ class Health:
             *symptoms.focus("rgb", readings),
             *symptoms.focus("nir", readings),
             *symptoms.flicker(readings),
+            *symptoms.linearity(readings, evidence.log),
             *symptoms.led_delay(readings, evidence.log.edges, evidence.rig),
         ):
             self.note(symptom.fault, present=symptom.present)

@@ -12,7 +12,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from agent.engine.diagnosis import CAMERA_NAMES, Reading
+from agent.challenge.light_log import LightLog
+from agent.engine.diagnosis import CAMERA_NAMES, Reading, fit_steps
 from agent.perception.eye.sample import IRIS_MM, Eye
 from drivers.arrays import Floats, Reals
 from drivers.door import CAMERAS, Camera, Edge, Frame, Pixels
@@ -23,7 +24,7 @@ _MIN_RATE, _RATE_OVER_S, _MIN_TIMED_S = 0.85, 5.0, 1.0  # of the configured rate
 _MAX_LOSSES, _LOSSES_IN = 15, 600
 _LOCK_S = 2.5  # four rounds of metering on a slow USB camera
 _MAX_FLICKER = 0.005  # from frame to frame; a pulse changes the skin by less
-_MIN_FRAMES = 15  # to judge flicker or delay
+_MIN_FRAMES = 15  # to judge flicker, delay or linearity
 # Checks begin to fail below the eye camera's figure, in simulation. The colour camera's lies
 # between real clips as they are, and the same clips blurred by 1.6 pixels.
 MIN_FOCUS = {"nir": 18.0, "rgb": 15.0}
@@ -32,6 +33,10 @@ _IN_FOCUS_MM = (330.0, 450.0)  # outside this, a sound eye camera may blur
 _MAX_DELAY_S = 0.008  # only `doctor` and `calibrate` time the LEDs more finely
 _DELAYS_S = np.arange(-0.05, 0.05, 0.001)
 _MIN_DELAY_FIT = 0.8  # the correlation between the light given and the light seen
+# By how much two LEDs may miss the sum of each alone: under the first the curve is ours, over the
+# second it is not. The Pi's own gives 15-30%, but less for a pale face that stands near.
+_NONLINEARITY = (0.04, 0.1)
+_MAX_AMBIENT = 0.2  # of two LEDs' light; on top of more, any curve looks straight
 
 REFOCUS = {
     "nir": "Have them look into the eye camera, and turn its lens until the picture is sharp.",
@@ -195,6 +200,40 @@ def led_delay(readings: Sequence[Reading], edges: Sequence[Edge], rig: Rig) -> I
         found = f"The LEDs' light comes about {off_s * 1000:+.0f} ms off its expected time"
         remedy = "Run `livegate calibrate`."
         yield Symptom("out_of_step", "led", abs(off_s) > _MAX_DELAY_S, found, remedy)
+
+
+def linearity(readings: Sequence[Reading], log: LightLog) -> Iterator[Symptom]:
+    """Light adds up, so two LEDs read as the sum of each alone if the eye camera's curve is ours.
+
+    Any pattern will do that has darkness, two LEDs alone, and both together.
+    """
+    only = frozenset(NIR_LEDS)
+    frames = [
+        (r.light, lit)
+        for r in readings
+        if r.camera == "nir" and (lit := log.lit_during(r.start_s, r.at_s, only)) is not None
+    ]
+    dark, _, pairs = by_count = [[x for x, lit in frames if len(lit) == n] for n in range(3)]
+    if len(frames) < _MIN_FRAMES or not all(by_count):
+        return
+    ambient = float(np.median(dark))
+    own = float(np.median(pairs)) - ambient
+    if ambient >= _MAX_AMBIENT * own:
+        return
+    rows = [[x, len(lit) == 2, *(led in lit for led in NIR_LEDS)] for x, lit in frames]
+    surplus, error = fit_steps(rows)[0]
+    low, high = _NONLINEARITY
+    off, margin = abs(surplus) / own, 2 * error / own
+    if off - margin > high or (off < low and off + margin < high):
+        yield Symptom(
+            "nonlinear",
+            "camera:nir",
+            off > high,
+            f"Two LEDs read {off:.0%} off the sum of each alone; the limit is {high:.0%}",
+            "The eye camera's tone curve is not the one expected, its picture is burnt out, or the "
+            "LEDs' supply sags. Use a mono camera at its sensor's full size, and check "
+            "cameras.nir.gain and the supply.",
+        )
 
 
 def light_given(edges: Sequence[Edge]) -> tuple[Reals, Reals]:

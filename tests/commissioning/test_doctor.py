@@ -9,7 +9,7 @@ from agent.cli.main import app
 from agent.clock import WallClock
 from agent.commissioning import system_checks
 from agent.commissioning.doctor import examine_hardware
-from agent.commissioning.led_checks import check_leds, linearity, steadiness
+from agent.commissioning.led_checks import check_leds, steadiness
 from agent.commissioning.probe import Probe, TooNearError
 from agent.commissioning.survey import Survey
 from agent.config.create import create_key
@@ -100,12 +100,19 @@ def test_ripple_is_told_from_a_moving_person_and_through_daylight(models, words,
 def test_the_pis_own_tone_curve_in_the_eye_camera_is_noticed(models):
     door = SimDoor("live", 1, distance_mm=375, faults=[SimFault("stock_curve", "nir")])
     (probe := Probe(door, models)).rest(0.8)
-    result = linearity(probe)
+    result = Survey(probe).linearity()
     assert (result.status, result.part, "tone curve" in result.detail) == (
         "fail",
         "camera:nir",
         True,
     )
+
+
+def test_daylight_hides_the_tone_curve_and_doctor_says_so(models):
+    sunny = Conditions.parse(["daylight=1"])
+    door = SimDoor("live", 1, faults=[SimFault("stock_curve", "nir")], conditions=sunny)
+    result = Survey(Probe(door, models)).linearity()
+    assert (result.status, "daylight" in result.detail) == ("skip", True)
 
 
 def test_pulse_parameters_that_are_set_aside_are_a_warning():

@@ -49,7 +49,7 @@ CASES = [
     on_a_camera("no_lock", "rgb", "unlocked:"),
     Case(SimFault("flicker"), "lamps", "lamps flicker", "flickering:lamps"),
     Case(SimFault("led_delay"), "led", "out of step", "out_of_step:led"),
-    on_a_camera("stock_curve", "nir")._replace(health=None),
+    on_a_camera("stock_curve", "nir", "nonlinear:"),
     Case(SimFault("stock_curve", "rgb"), None, "Good", None),  # any USB camera has its own curve
 ]
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda c: f"{c.fault.kind}:{c.fault.part}")
