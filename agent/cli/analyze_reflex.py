@@ -87,7 +87,7 @@ def _show(
         unit = plain(trace.unit, 20)
         words += (
             f", from {measures.baseline:.2f} by {measures.amplitude:.2f} {unit} in "
-            f"{measures.constriction_s:.2f} s, at up to {measures.peak_speed:.2f} a second"
+            f"{measures.constriction_s:.2f} s, at up to {measures.peak_speed:.2f} {unit}/s"
         )
         if measures.recovery_s is not None:
             words += f", 75% recovered {measures.recovery_s:.1f} s later"

@@ -76,7 +76,7 @@ def aim(
     with closing(open_door(settings)) as door, closing(AimPage(host, port)) as page:
         finder = Viewfinder(Probe(door, models), flash=flash and "full" in settings.check.modes)
         out.print(f"Open {page.server.url}", soft_wrap=True)
-        why = page.run(finder.look, finder.rest, minutes * 60)
+        why = page.run(finder.view, finder.rest, minutes * 60)
     out.print(f"Closed: {why}. Once the banner has been green, run `livegate calibrate`.")
 
 

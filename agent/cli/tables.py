@@ -11,6 +11,7 @@ from agent.audit.record import CueRecord
 from agent.cli.output import plain
 from agent.mqtt.fleet import Sighting
 
+_MAX_NAMES = 4  # of faults and warnings, in one row
 _STYLES = {
     "green": ("live", "pass", "ok"),
     "yellow": ("inconclusive", "unknown", "fault"),
@@ -62,12 +63,18 @@ def _door_row(door: Sighting, now_s: float) -> list[str | Text]:
         *row,
         f"{now_s - door.heard_s:.0f} s",
         report.state[:12],
-        ", ".join([*report.faults, *(f"({name})" for name in report.warnings)])[:60],
+        _listed([*report.faults, *(f"({name})" for name in report.warnings)]),
         "/".join(f"{report.fps.get(camera, 0):.0f}"[:4] for camera in ("rgb", "nir")),
         _number(report.temperature_c),
         f"{report.counts.get('live', 0)}/{checks}"[:16],
         report.version[:12],
     ]
+
+
+def _listed(names: Sequence[str]) -> str:
+    """Whole names, and how many more there are."""
+    shown, more = [name[:32] for name in names[:_MAX_NAMES]], len(names) - _MAX_NAMES
+    return ", ".join(shown) + (f" and {more} more" if more > 0 else "")
 
 
 def _number(value: float | None) -> str:

@@ -53,13 +53,13 @@ class Viewfinder:
         self._level = 0.0
         self._broken: Banner | None = None
 
-    def look(self) -> View:
+    def view(self) -> View:
         """Takes about half a second."""
         if self._broken:
             self.rest()
             return View(self._broken)
         try:
-            return self._look()
+            return self._view()
         except TooNearError:
             self._survey.bursts.clear()
             frames = self.rest()
@@ -83,7 +83,7 @@ class Viewfinder:
         self._broken = self._broken or Banner("fault", heading, remedy)
         return self._broken
 
-    def _look(self) -> View:
+    def _view(self) -> View:
         burst = self._survey.burst()
         view = View(_MEASURING, _previews(self._survey.frames))
         if eyes := burst.eyes[-1][1].eyes if burst.eyes else ():

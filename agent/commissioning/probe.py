@@ -16,7 +16,7 @@ DARK: frozenset[Led] = frozenset()
 PAIR: frozenset[Led] = frozenset({"nir0", "nir2"})  # where any two will do
 _LEAD_S = 0.05  # for a schedule to reach the lights
 _TRAIL_S = 0.1  # for its last frames to arrive
-_LOOK_EVERY_S = 0.2
+_FIND_EVERY_S = 0.2
 
 Pattern = Sequence[tuple[float, frozenset[Led]]]  # for how long, which LEDs
 
@@ -42,7 +42,7 @@ class Probe:
         self.head: Head | None = None  # as the RGB camera last saw it
         self.box: Box | None = None
         self.cadence = Cadence(door.rig)
-        self._looked_s = -math.inf
+        self._searched_s = -math.inf
         self._cameras = CameraWatch()
         self.camera_problems()  # which starts its clock
 
@@ -101,8 +101,8 @@ class Probe:
             return None
         self._cameras.see(reading := Reading.of(event))
         self.cadence.see(reading)
-        if event.camera == "rgb" and event.at_s >= self._looked_s + _LOOK_EVERY_S:
-            self._looked_s = event.at_s
+        if event.camera == "rgb" and event.at_s >= self._searched_s + _FIND_EVERY_S:
+            self._searched_s = event.at_s
             self.head, self.box = self.find(event) or (None, None)
         return event
 

@@ -4,15 +4,12 @@ from collections import Counter, deque
 
 from agent.engine import symptoms
 from agent.engine.check import Check
-from agent.engine.diagnosis import CameraWatch, Reading, working_leds
+from agent.engine.diagnosis import LIMITS, CameraWatch, Reading, working_leds
 from agent.events import Result
 from drivers.door import CAMERAS, Fault
 from drivers.rig import Rig
 
 _MAX_READINGS = 3000  # a whole check, from fast cameras
-_DARK_BEFORE_S = 0.3  # of frames before a challenge, which show the room's own light
-_LIT_FOR_S = 0.3  # by then a working eye camera has seen the LEDs
-_FADING_S = 0.03  # the LEDs may still shine this long after they are cancelled
 _CADENCE_EVERY_S = 1.0
 _CHALLENGES_RUNNING = 3  # that must show a symptom which one visitor could have caused
 
@@ -37,8 +34,10 @@ class Health:
         if reading.camera == "nir":
             self._blank_in_the_dark |= self._blank and not reading.blank and lit_s > 0
             self._blank = reading.blank
-            self._blank_when_lit = reading.blank and (self._blank_when_lit or lit_s > _LIT_FOR_S)
-            if lit_s <= _LIT_FOR_S:  # it idles, or is still waking
+            self._blank_when_lit = reading.blank and (
+                self._blank_when_lit or lit_s > LIMITS.lit_for_s
+            )
+            if lit_s <= LIMITS.lit_for_s:  # it idles, or is still waking
                 self.cadence.pause("nir")
         self.cadence.see(reading)
         if reading.at_s >= self._cadence_s + _CADENCE_EVERY_S:
@@ -68,12 +67,12 @@ class Health:
         return parts | {part.partition(":")[0] for part in parts} | suspects
 
     def lights_off(self, now_s: float) -> None:
-        self._dark_from_s = now_s + _FADING_S
+        self._dark_from_s = now_s + LIMITS.fading_s
 
     def examine(self, check: Check, result: Result) -> bool:
         """Learn about the parts from a challenge that has just ended. True if an LED is dark."""
         evidence = check.evidence
-        from_s = max(evidence.challenge.start_s - _DARK_BEFORE_S, self._dark_from_s)
+        from_s = max(evidence.challenge.start_s - LIMITS.dark_before_s, self._dark_from_s)
         readings = [reading for reading in self._readings if reading.start_s >= from_s]
         for symptom in (
             *symptoms.focus("rgb", readings),

@@ -44,7 +44,7 @@ class AimPage:
         remedy = "Give --host an IPv4 address of this machine, or choose another --port."
         self.server = PageServer(routes, port, host=host, remedy=remedy)
 
-    def run(self, look: Callable[[], View], rest: Callable[[], object], max_s: float) -> str:
+    def run(self, view: Callable[[], View], rest: Callable[[], object], max_s: float) -> str:
         """Serve until it is time to close, and say why it was."""
         opened_s, numbers = self._clock(), count()
         while not self.done.is_set():
@@ -54,7 +54,7 @@ class AimPage:
             if now_s > (asked_s or opened_s) + UNWATCHED_S:
                 return "nobody was watching"
             if asked_s is not None and now_s < asked_s + _WATCHED_S:
-                self._view = Reply.json(asdict(look()) | {"number": next(numbers)})
+                self._view = Reply.json(asdict(view()) | {"number": next(numbers)})
             else:
                 self._view = Reply.json(None)
                 rest()

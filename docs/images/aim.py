@@ -24,7 +24,7 @@ def photograph(page: Page, faults: list[SimFault]) -> Image.Image:
     door = SimDoor("live", 15, faults=faults, distance_mm=375)
     finder = Viewfinder(Probe(door, FaceModels()), flash=False)
     with closing(AimPage("127.0.0.1", 0)) as aim, ThreadPoolExecutor() as pool:
-        pool.submit(aim.run, finder.look, finder.rest, 120)
+        pool.submit(aim.run, finder.view, finder.rest, 120)
         try:
             page.goto(aim.server.url)
             page.wait_for_selector(f"#banner:not(.wait):has-text('{'eye' if faults else 'Good'}')")

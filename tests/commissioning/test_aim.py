@@ -61,7 +61,7 @@ def slow(*values):
 
 
 def until(finder, unlike=("Measuring",)):
-    views = (finder.look() for _ in range(16))
+    views = (finder.view() for _ in range(16))
     return next(view for view in views if view.banner.finding not in unlike)
 
 
@@ -73,10 +73,10 @@ def phone():
 
 
 @contextmanager
-def showing(phone, look):
+def showing(phone, view):
     def slowly():
         time.sleep(0.05)
-        return look()
+        return view()
 
     with closing(AimPage("127.0.0.1", 0)) as aim, ThreadPoolExecutor() as pool:
         running = pool.submit(aim.run, slowly, lambda: time.sleep(0.01), 300)
@@ -142,12 +142,12 @@ def test_each_state_has_its_banner_on_a_phone(models, phone, state, banner):
 
 def test_a_sound_door_is_warned_of_one_flash_then_stays_good_through_blinks_and_ends(models, phone):
     finder, door = viewfinder(models, flash=True)
-    views = [finder.look(), until(finder)]
+    views = [finder.view(), until(finder)]
     assert not door.lights.shone.flashes
     views.append(until(finder, (views[1].banner.finding,)))
     for _ in range(2):
         door.prompt("blink")
-        assert {finder.look().banner.finding for _ in range(3)} == {"Good"}
+        assert {finder.view().banner.finding for _ in range(3)} == {"Good"}
     assert len(door.lights.shone.flashes) == 1
     lit_s = sum(b - a for (a, lit), (b, _) in pairwise(door.lights.shone.changes) if lit)
     assert lit_s < NIR_DUTY * (door.now() - 1)

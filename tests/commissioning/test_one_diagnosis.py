@@ -85,7 +85,7 @@ def test_doctor_blames_that_part_alone(models, case):
 def test_aim_names_that_part_alone(models, case):
     (probe := Probe(door_with(case.fault), models)).rest(0.8)
     finder = Viewfinder(probe, flash=True)
-    while case.heading not in (banner := finder.look().banner).finding:
+    while case.heading not in (banner := finder.view().banner).finding:
         assert banner.tone != "fault"
         assert probe.door.now() < 25
 

@@ -49,6 +49,12 @@ def test_doors_in_trouble_come_first_and_retired_ones_go():
     assert "2 not shown" in shown(fleet, max_rows=2)
 
 
+def test_a_long_list_of_faults_says_how_many_are_not_shown():
+    fleet, faults = Fleet(), [f"refused:{number}" for number in range(7)]
+    fleet.hear("livegate/lab-1/health", health(faults=faults), False, 0)
+    assert "3 more" in shown(fleet)
+
+
 def test_hostile_text_stays_text():
     fleet = Fleet()
     report = health(state=HOSTILE, faults=[HOSTILE], version="[/bold]")

@@ -67,8 +67,9 @@ def _overview(verdict: Verdict, names: Sequence[str], deciding: int) -> Section:
 
 
 def _glint(finding: Finding, evidence: Evidence) -> list[Picture]:
-    slots, code = evidence.challenge.scored, evidence.challenge.code
-    samples = slot_samples(evidence, slots)
+    challenge, code = evidence.challenge, evidence.challenge.code
+    samples = slot_samples(evidence, challenge.scored)
+    slots = [slot for slot in challenge.scored if slot not in challenge.dark]
     axes = panels(height_in=4.2, rows=2)
     for side, panel in enumerate(axes):
         votes = glint.votes(evidence, samples, side)
@@ -80,14 +81,14 @@ def _glint(finding: Finding, evidence: Evidence) -> list[Picture]:
             (wrong, "X", RED, 5, f"read wrong: {len(wrong)}"),
         ]
         for pairs, shape, colour, size, label in marks:
-            places = [slot - slots.start + 1 for slot in pairs]
+            places = [slots.index(slot) + 1 for slot in pairs]
             fill = "none" if shape == "s" else colour
             panel.plot(
                 places, list(pairs.values()), shape, c=colour, mfc=fill, ms=size, label=label
             )
         panel.set_yticks(range(len(PAIRS)), [f"{a}+{b}" for a, b in PAIRS])
         panel.set(xlim=(0, len(slots) + 1), ylim=(-0.6, len(PAIRS) - 0.4), ylabel="LEDs")
-        panel.set_xlabel(f"slot, {_EYES[side]}")
+        panel.set_xlabel(f"lit slot, {_EYES[side]}")
         legend(panel)
     caption = "The secret code, and the pairs read from the glints. An empty square is a miss."
     return [picture(axes[0], caption)]
@@ -122,9 +123,14 @@ def _pulse(finding: Finding, evidence: Evidence) -> list[Picture]:
     return pulse_charts(evidence.colour_pulse())
 
 
+def _infrared_pulse(finding: Finding, evidence: Evidence) -> list[Picture]:
+    """Without a score there was no pulse to look for, and a chart would suggest one."""
+    return [] if finding.score is None else infrared_charts(evidence)
+
+
 _CHARTS: dict[str, Callable[[Finding, Evidence], list[Picture]]] = {
     "pulse": _pulse,
-    "infrared_pulse": lambda _, evidence: infrared_charts(evidence),
+    "infrared_pulse": _infrared_pulse,
     "glint": _glint,
     "reflex": _reflex,
     "flash": _flash,

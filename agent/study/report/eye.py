@@ -77,4 +77,4 @@ def _marked(pixels: Pixels, pupil: Pupil | None, glints: Sequence[Spot], note: s
     for x, y, radius_px, colour in circles:
         centre = round((x + 0.5) * zoom - 0.5), round((y + 0.5) * zoom - 0.5)
         cv2.circle(shown, centre, round(radius_px), colour, 1, cv2.LINE_AA)
-    return Picture(jpeg_uri(shown), f"Pupil in green, glints in yellow. {note}")
+    return Picture(jpeg_uri(shown), f"Pupil in green, glints in yellow{note and ': '}{note}.")

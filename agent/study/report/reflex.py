@@ -20,7 +20,7 @@ _SHOWN_S = (-1.0, 3.0)
 
 def write_reflex_report(path: Path, sections: Sequence[Section]) -> None:
     passed = sum(section.outcome == "pass" for section in sections)
-    sentence = f"A light reflex was found in {passed} of {len(sections)} traces."
+    sentence = f"Traces with a light reflex: {passed} of {len(sections)}."
     if passed == len(sections):
         summary = Summary("pass", sentence)
     else:

@@ -5,7 +5,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
+from agent.cli.main import app
 from agent.cues.analysis.measures import Measures
 from agent.events import Finding, Verdict
 from agent.perception.eye.sample import Pupil, Spot
@@ -58,6 +60,8 @@ def test_a_checks_page_shows_every_cue_and_fetches_nothing(checked, tmp_path):
     assert not re.search(r'(src|srcset|href)="(?!data:)', page)
     drawn = "".join(charts(page))
     assert "beats a minute" in drawn
+    ticks = re.findall(r">(\d+)<", charts(page)[0])
+    assert max(map(int, ticks)) == 60  # the code's slots, without the dark ones between
     assert f"read right: {verdict.cues['glint'].score}" in drawn
     assert f"latency {verdict.cues['reflex'].body['latency_s']:.2f} s" in drawn
     assert "grey level" in drawn
@@ -118,6 +122,26 @@ CHART_SCALES = """[...document.querySelectorAll('source + img')]
     .map(image => image.clientWidth / image.naturalWidth)"""
 
 
+def assert_fits(page, path):
+    for width in (1280, 800, 390):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto(path.as_uri())
+        assert page.evaluate(SIDEWAYS) == 0
+        assert min(page.evaluate(CHART_SCALES)) > 0.75  # labels of 10 px or more
+
+
+def test_the_pages_of_analyze_pulse_and_evaluate_fit_too(data, tmp_path):
+    scenes = ["--scene", "live", "--scene", "mask", "--seeds", "1", "--cue", "pulse"]
+    commands = {
+        "pulse.html": ["analyze", "pulse", str(data / "files/base.mp4")],
+        "evaluation.html": ["evaluate", *scenes, "--cache", str(tmp_path / "cache")],
+    }
+    with browser_page() as page:
+        for name, command in commands.items():
+            CliRunner().invoke(app, [*command, "--report", str(tmp_path / name)])
+            assert_fits(page, tmp_path / name)
+
+
 def test_each_report_fits_a_phone_and_a_desktop_and_a_refusal_opens_with_why(checked, tmp_path):
     verdict, evidence = checked
     newer = Finding("fail", "odd", "a cue that no report knows", 0.1, 0.5, {"depth_mm": 3.0})
@@ -132,11 +156,7 @@ def test_each_report_fits_a_phone_and_a_desktop_and_a_refusal_opens_with_why(che
 
     with browser_page() as page:
         for name in ("eye", "reflex", "check"):
-            for width in (1280, 800, 390):
-                page.set_viewport_size({"width": width, "height": 800})
-                page.goto((tmp_path / f"{name}.html").as_uri())
-                assert page.evaluate(SIDEWAYS) == 0
-                assert min(page.evaluate(CHART_SCALES)) > 0.75  # labels of 10 px or more
+            assert_fits(page, tmp_path / f"{name}.html")
         verdict_line, evidence_line, next_step = page.locator(".summary p").all_inner_texts()
         assert verdict_line == "Refused: the newer cue failed."
         assert evidence_line == "Decided by newer: a cue that no report knows."
