@@ -23,6 +23,7 @@ _OFF_PLACE_MM = (25.0, 35.0, 45.0)  # across, down and away: well within what a 
 _LEVELS = (50.0, 210.0)  # round the eyes
 _WARNING_S = 2.0  # before a flash
 _RETRY_S = 10.0  # for a test that failed, so that a mended wire shows
+_TRIED_AGAIN = f"It is tried every {_RETRY_S:.0f} s."
 _PREVIEW_PX = 480
 
 _MEASURING = Banner("wait", "Measuring", "Have the person hold still and look into the cameras.")
@@ -152,11 +153,12 @@ class Viewfinder:
                 self._test_at_s = warned_s if test == "white" else now_s
             if now_s >= self._test_at_s:
                 result = survey.linearity() if test == "linearity" else survey.pulse(test)
-                if result.status != "fail":
+                if result.status == "fail":
+                    self._failed = replace(result, detail=f"{result.detail} {_TRIED_AGAIN}")
+                elif result.status == "ok" or not self._failed:  # an unsure try mends nothing
                     self._untested.pop(0)
                     self._failed, self._test_at_s = None, math.inf
                     continue
-                self._failed = replace(result, detail=f"{result.detail} It is tried every 10 s.")
                 self._test_at_s = now_s + _RETRY_S
             yield from _complaints([self._failed]) if self._failed else [_FLASH]
             return

@@ -125,10 +125,8 @@ def _match_cameras(probe: Probe) -> tuple[float, Point]:
         if frame.camera == "nir" and probe.head and probe.head is not used:
             used = probe.head
             if found := probe.find(frame):
-                shift = np.subtract(place_mm(found[0], eye_camera), place_mm(used, colour_camera))[
-                    :2
-                ]
-                pairs.append([rig.nir.focal_px * used.spacing_px / found[0].spacing_px, *shift])
+                x, y, _ = np.subtract(place_mm(found[0], eye_camera), place_mm(used, colour_camera))
+                pairs.append([rig.nir.focal_px * used.spacing_px / found[0].spacing_px, x, y])
     if len(pairs) < _MIN_SIGHTINGS:
         raise InputError(f"both cameras must see the face; `livegate aim` shows them. {_STAND}")
     focal_px, x_mm, y_mm = np.median(pairs, axis=0).round(1).tolist()

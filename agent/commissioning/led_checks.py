@@ -1,4 +1,4 @@
-"""`doctor`'s look at the LEDs: does each light, on time and steadily, and read true?"""
+"""`doctor`'s tests of the LEDs: does each light, on time and steadily, and read true?"""
 
 from collections.abc import Iterator
 from dataclasses import replace

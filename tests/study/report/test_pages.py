@@ -60,7 +60,7 @@ def test_a_checks_page_shows_every_cue_and_fetches_nothing(checked, tmp_path):
     assert not re.search(r'(src|srcset|href)="(?!data:)', page)
     drawn = "".join(charts(page))
     assert "beats a minute" in drawn
-    ticks = re.findall(r">(\d+)<", charts(page)[0])
+    ticks = re.findall(r"<!-- (\d+) -->", charts(page)[0])
     assert max(map(int, ticks)) == 60  # the code's slots, without the dark ones between
     assert f"read right: {verdict.cues['glint'].score}" in drawn
     assert f"latency {verdict.cues['reflex'].body['latency_s']:.2f} s" in drawn
