@@ -1,8 +1,8 @@
 """The `infrared_pulse` cue: the eye camera sees the colour camera's very pulse, in our own light.
 
 Blood pulses at 850 nm too. A lamp that fakes a pulse in colour either does not reach that band, or
-shows in the dark slots as well and is subtracted with the daylight. The cue searches over nothing:
-it fits one waveform, in one phase (a matched filter), so a modest signal is strong evidence.
+shows in the dark slots as well, and is refused for that. The cue searches over nothing: it fits one
+waveform, in one phase (a matched filter), so a modest signal is strong evidence.
 
 A picture too noisy to show the pulse is `unknown`, so noise lets nobody in.
 """
@@ -13,7 +13,7 @@ from functools import partial
 import numpy as np
 
 from agent.cues.analysis.matched_filter import InfraredFit, MatchedFilter
-from agent.cues.analysis.skin_series import SkinSeries, skin_series
+from agent.cues.analysis.skin_series import OtherLight, SkinSeries, skin_series
 from agent.cues.evidence import Evidence
 from agent.cues.pulse.signals import Signal
 from agent.events import Finding
@@ -29,8 +29,14 @@ class InfraredLimits:
     min_in_zone: float = 0.25  # of the stronger zone
     min_amplitude: float = 0.0002  # half of the weakest published one
     min_of_colour: float = 0.04  # of the pulse in green; published ratios begin at 0.1
-    max_from_other_light: float = 0.4  # of the amplitude
-    min_leak: float = 0.15  # of other light's rhythm, through the hair and the alignment
+    max_from_other_light: float = 0.5  # of the amplitude
+    min_leak: float = 0.2  # of other light's pulsing, through the hair and the alignment
+    # A tone curve, or clipping at black, understates dim light, so that subtraction leaves a lamp
+    # in: under the Pi's own curve, about `level ** -0.28` times what the dark frames show of it.
+    crushed_darks: float = 0.28
+    worst_crushed_darks: float = 0.6  # for what they surely show
+    lamp_sigmas: float = 3.0
+    min_dark_level: float = 0.000003  # of our LEDs' light; below it, the dark frames are blank
     min_seconds: float = 2.0
     usual_amplitude: float = 0.001  # a picture that would have shown this one is not noisy
     restless_mm: float = 0.7  # r.m.s. of the head's quick movement
@@ -62,8 +68,9 @@ def usable_series(evidence: Evidence) -> SkinSeries | None:
 def judge(found: InfraredFit, series: SkinSeries, colour_amplitude: float) -> Finding:
     score, limit = found.face.sigmas, LIMITS.min_sigmas
     green = colour_amplitude * GAMMA / np.sqrt(2)  # r.m.s., in linear units
-    if doubt := _too_noisy(found, series) if score < limit else _not_blood(found, green):
-        return Finding("unknown", *doubt, score, limit)
+    rejection = _too_noisy(found, series) if score < limit else _not_blood(found, green)
+    if rejection:
+        return Finding("unknown", *rejection, score, limit)
     detail = "the eye camera sees the same pulse in the light of our own LEDs"
     return Finding("pass", "ok", detail, score, limit, {"amplitude": found.face.amplitude})
 
@@ -83,14 +90,24 @@ def _too_noisy(found: InfraredFit, series: SkinSeries) -> tuple[str, str]:
 def _not_blood(found: InfraredFit, green: float) -> tuple[str, str] | None:
     if found.face.amplitude < max(LIMITS.min_amplitude, LIMITS.min_of_colour * green):
         return "lighting", "the pulse is too faint at 850 nm for blood, as under a lamp"
-    # Daylight carries the true pulse too. Of any more than that, subtraction may have left some.
-    amplitude, other = found.face.amplitude, found.other_light
-    excess = abs(other.amplitude - amplitude * min(other.level, 1))
-    if excess * max(other.leak, LIMITS.min_leak) > LIMITS.max_from_other_light * amplitude:
-        return "lighting", "the rhythm shows with our LEDs off too, as under an infrared lamp"
+    if found.other_light and (lamp := _infrared_lamp(found.other_light, found.face.amplitude)):
+        return "lighting", lamp
     cheeks, *middle = found.zones
     zones = cheeks, max(middle, key=lambda zone: zone.sigmas)
     least = LIMITS.min_in_zone * max(zone.amplitude for zone in found.zones)
     if any(zone.sigmas < LIMITS.min_zone_sigmas or zone.amplitude < least for zone in zones):
         return "face_covered", "the pulse must show on the cheeks, and on the nose or forehead"
+    return None
+
+
+def _infrared_lamp(other: OtherLight, amplitude: float) -> str | None:
+    """The camera is not trusted to be linear: that is only as true as its driver and its tuning."""
+    if other.level < LIMITS.min_dark_level:
+        return "the eye camera clips its dark frames to black, which would hide an infrared lamp"
+    # Daylight carries the true pulse too. Of any more than that, subtraction may have left some.
+    excess = abs(other.amplitude - amplitude * min(other.level, 1))
+    leak = max(other.leak, LIMITS.min_leak, other.level**-LIMITS.crushed_darks - 1)
+    surely = (excess - LIMITS.lamp_sigmas * other.noise) * other.level**-LIMITS.worst_crushed_darks
+    if max(surely, (excess + other.noise) * leak) > LIMITS.max_from_other_light * amplitude:
+        return "the signal may show with our LEDs off too, as under an infrared lamp"
     return None

@@ -9,6 +9,7 @@ from agent.cues.analysis import (
     matched_filter,
     measures,
     movement,
+    nuisances,
     obstacles,
     tones,
 )
@@ -31,7 +32,7 @@ from agent.perception.face import tracker as face_tracker
 _SHARED = (
     *(constriction, decode, measures, movement, obstacles, tones),
     *(grain, outline, print_calibration, pupil, spots, tracker),
-    *(matched_filter, observer, skin),
+    *(matched_filter, nuisances, observer, skin),
     *(cropped, face_tracker, position),
     *(admission, attempt, check, coach, diagnosis, gate, track, visitor),
 )

@@ -15,26 +15,41 @@ from agent.cues.evidence import Evidence
 from agent.cues.infrared_pulse import LIMITS, infrared_pulse, judge
 from agent.cues.pulse.buffer import PulseBuffer
 from agent.perception.eye.sample import DarkSample, EyeSample, SkinLight
-from agent.perception.eye.skin import HAIR, ZONES
+from agent.perception.eye.skin import CLOTHES, HAIR, ZONES
+from agent.study.simulated import check_scene
 from drivers.door import Edge
 from drivers.rig import Rig
+from drivers.sim.conditions import Conditions
+from drivers.sim.faults import SimFault
+from drivers.sim.sensor import STOCK_CURVE
 from tests.cues.visits import answer, challenge_for
 from tests.faces import film, seconds
 
-PATCHES = HAIR.start + 4
+PATCHES = CLOTHES.start + 6
 CHALLENGE = challenge_for(mode="no_flash")
 END_S = 6.0
+
+
+def stock(light):
+    """As the Pi's own tone curve would have it read."""
+    return (np.interp(255 * light ** (1 / 2.2), range(256), STOCK_CURVE) / 255) ** 2.2
 
 
 def seen(
     blood=0.0,
     where=slice(0, HAIR.start),
     lamp=0.0,
-    daylight=0.0,
+    lamp_hz=None,
+    daylight=0.01,
     lean=0.0,
     nod=0.0,
     ripple=0.0,
     hair=True,
+    clothes=True,
+    flap=0.0,
+    bias=0.0,
+    curve=lambda light: light,
+    jolt_s=None,
     bpm=72,
     delay_s=0.0,
     challenge=CHALLENGE,
@@ -56,11 +71,17 @@ def seen(
         shift, nearness = shift + nod * beat, nearness + lean * beat
         own = pairs[challenge.code[slot]] + slopes * shift + 1.8 * nearness + ripple * rng.normal()
         own[where] += blood * beat
-        ambient = daylight * (1 + 0.03 * np.sin(start_s)) + lamp * (1 + beat)
+        own[CLOTHES] += flap * beat
+        own[: HAIR.start] += bias * (nod + lean) * beat
+        if jolt_s and 0 < start_s - jolt_s < 0.3:
+            own += rng.normal(0, 0.03, PATCHES)
+        glow = np.sin(2 * np.pi * lamp_hz * start_s) if lamp_hz else beat
+        ambient = daylight * (1 + 0.03 * np.sin(start_s)) + lamp * (1 + glow)
         levels = 0.3 * (
             np.exp(own + rng.normal(0, 5e-4, PATCHES)) * (slot not in challenge.dark) + ambient
         )
         levels[HAIR] *= hair
+        levels = curve(levels if clothes else levels[: CLOTHES.start])
         pose = np.array([nearness, nearness, 0, 0, shift, *[0] * 7]) + rng.normal(0, 5e-5, 12)
         times_s, skin = (start_s, start_s + 0.004), SkinLight(0.0, levels, pose)
         if challenge.may_be_dark(*times_s):
@@ -78,16 +99,29 @@ def matched(evidence):
     )
 
 
-@pytest.mark.parametrize("light", [{}, {"daylight": 0.6}, {"ripple": 0.005}, {"lamp": 0.001}])
+@pytest.mark.parametrize(
+    "light",
+    [
+        {},
+        {"daylight": 0.6},
+        {"ripple": 0.005, "hair": False},
+        {"jolt_s": 3},
+        {"curve": stock},
+        {"lamp": 0.001, "lamp_hz": 2, "daylight": 0.2},
+    ],
+    ids=lambda light: ",".join(light),
+)
 def test_a_pulse_is_measured_under_changing_leds_sway_and_other_light(light):
     evidence = seen(blood=0.001, **light)
     assert answer(infrared_pulse(evidence)) == ("pass", "ok")
-    assert matched(evidence).amplitude == pytest.approx(0.001 / np.sqrt(2), rel=0.3)
+    assert matched(evidence).amplitude == pytest.approx(0.001 / np.sqrt(2), rel=0.4)
 
 
 @pytest.mark.parametrize("ripple", [0.002, 0.01])
 def test_the_noise_that_is_reported_is_what_chance_gives(ripple):
-    fits = (matched(seen(seed=seed, ripple=ripple, hair=False)) for seed in range(20))
+    fits = (
+        matched(seen(seed=seed, ripple=ripple, hair=False, clothes=False)) for seed in range(20)
+    )
     sigmas = np.array([found.sigmas for found in fits])
     assert np.sqrt(np.mean(sigmas**2)) == pytest.approx(1, abs=0.35)
     assert sigmas.max() < LIMITS.min_sigmas
@@ -99,6 +133,9 @@ def test_the_noise_that_is_reported_is_what_chance_gives(ripple):
         {},
         {"nod": 0.003},
         {"lean": 0.001},
+        {"nod": 0.01, "bias": 0.07},
+        {"lean": 0.003, "bias": 0.3},
+        {"flap": -0.002, "ripple": 0.005, "hair": False},
         {"lamp": 0.002},
         {"lamp": 0.02, "bpm": 150},
         {"blood": -0.001},
@@ -108,6 +145,32 @@ def test_the_noise_that_is_reported_is_what_chance_gives(ripple):
 )
 def test_only_blood_in_step_with_the_colour_passes(trick):
     assert infrared_pulse(seen(**trick)).outcome == "unknown"
+
+
+@pytest.mark.parametrize("daylight", [0.003, 0.03, 0.3])
+@pytest.mark.parametrize("lamp", [0.0005, 0.002, 0.01])
+@pytest.mark.parametrize(
+    "curve",
+    [stock, lambda light: light**1.5, lambda light: (light - 0.002).clip(0)],
+    ids=["stock", "steep", "clipped"],
+)
+def test_no_tone_curve_lets_an_infrared_lamp_pass_for_a_pulse(curve, lamp, daylight):
+    assert infrared_pulse(seen(lamp=lamp, daylight=daylight, curve=curve)).outcome == "unknown"
+
+
+def test_blank_dark_frames_cannot_rule_out_a_lamp():
+    finding = infrared_pulse(seen(blood=0.001, curve=lambda light: (light - 0.01).clip(0)))
+    assert (finding.outcome, "black" in finding.detail) == ("unknown", True)
+
+
+def test_a_spotlit_mask_stays_out_under_the_pis_own_tone_curve(models):
+    conditions, faults = Conditions(lamp_850=True), [SimFault("stock_curve", "nir")]
+    verdict, _ = check_scene(
+        "mask_spotlight", 16000009, models, conditions=conditions, faults=faults
+    )
+    infrared = verdict.cues["infrared_pulse"]
+    assert (verdict.result, verdict.cues["pulse"].outcome) == ("inconclusive", "pass")
+    assert (infrared.score > LIMITS.min_sigmas, "LEDs off" in infrared.detail) == (True, True)
 
 
 def test_an_infrared_lamp_at_one_rate_makes_no_pulse_at_another():
@@ -125,7 +188,7 @@ def test_a_steady_picture_without_the_pulse_points_to_a_lamp():
 
 @pytest.mark.parametrize("blood", [0, 0.001])
 def test_noise_lets_nobody_in_and_condemns_nobody(blood):
-    evidence = seen(blood=blood, ripple=0.03, hair=False)
+    evidence = seen(blood=blood, ripple=0.03, hair=False, clothes=False)
     assert answer(infrared_pulse(evidence)) == ("unknown", "weak_signal")
 
 
@@ -140,7 +203,7 @@ def test_a_cap_or_a_fringe_over_the_forehead_is_tolerated():
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_what_subtraction_leaves_of_a_strong_infrared_lamp_is_no_pulse(sign):
-    finding = infrared_pulse(seen(blood=0.002, daylight=0.03, lamp=0.015 * sign))
+    finding = infrared_pulse(seen(blood=0.002, daylight=0.03, lamp=0.015 * sign, clothes=False))
     assert (finding.outcome, "LEDs off" in finding.detail) == ("unknown", True)
 
 

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
-from agent.perception.eye.skin import HAIR, SkinTracker
+from agent.perception.eye.skin import CLOTHES, HAIR, SkinTracker
 from agent.perception.face.head import Head
 from drivers.door import GAMMA, Frame
 
@@ -39,3 +41,20 @@ def test_a_dark_frame_does_not_move_it_and_a_lost_face_is_noticed():
     assert np.abs(tracker.measure(frame(light=0.001)).pose).max() < 1e-9
     moved = Head(((450.0, 600.0), (840.0, 600.0)), HEAD.nose, HEAD.mouth, HEAD.lids, HEAD.smile)
     assert tracker.slipped(moved)
+
+
+def test_a_brisk_move_is_followed():
+    tracker = SkinTracker(frame(), HEAD)
+    for shift_px in np.cumsum(np.arange(0, 36, 3)):  # up to 5 mm a frame
+        pose = tracker.measure(frame(shift_px=shift_px)).pose
+    assert pose[4] * HEAD.spacing_px == pytest.approx(shift_px, abs=1)
+
+
+def test_the_clothes_leave_out_the_head_and_the_neck():
+    before = frame()
+    tracker, pixels = SkinTracker(before, HEAD), before.pixels.copy()
+    cv2.ellipse(pixels, (545, 700), (440, 560), 0, 0, 360, 255, -1)
+    pixels[700:, 290:800] = 255
+    clothes = tracker.measure(before).levels[CLOTHES]
+    assert len(clothes) > 30
+    assert tracker.measure(replace(before, pixels=pixels)).levels[CLOTHES] == pytest.approx(clothes)

@@ -1,33 +1,38 @@
 """How much of one waveform the skin's light holds, beyond what movement and the LEDs can mimic.
 
-    log(lit - dark) - 2 log(size) = a waveform + pose + hair + a slow level for each pair of LEDs
+    log(lit - dark) - 2 log(size) = a waveform + pose + clothes + a slow level for each pair of LEDs
 
-The nuisances are fitted by ridge regression. The noise of `a` is measured, not modelled: it is
-what the same fit finds at the rates nearby.
+The nuisances are fitted by weighted ridge regression. The noise of `a` is measured, not modelled:
+it is what the same fit finds at the rates nearby. Those rates know nothing of a head or a chest
+that rocks in step with the waveform, so what regression may have left of that is added.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 
+from agent.cues.analysis import nuisances
+from agent.cues.analysis.ridge import Ridge
 from agent.cues.analysis.skin_series import OtherLight, SkinSeries
-from agent.perception.eye.skin import HAIR, ZONES
+from agent.perception.eye.skin import CLOTHES, HAIR, ZONES
 from drivers.arrays import Reals
 
 
 @dataclass(frozen=True)
 class Limits:
     min_noise: float = 0.00005  # a heartbeat's nod and the alignment's bias do not average out
-    frame_noise: float = 0.0015  # of the light; the ridge
+    first_ridge: float = 0.0015  # of the light, until the frames' own noise has been measured
+    ridge: float = 2.0  # times that noise, since part of it is slow
+    frame_noise_s: float = 0.15  # over which a frame's noise is measured
+    frame_noise_floor: float = 1 / 3  # the median's part in each frame's variance
     size_exponent: float = 1.9  # the inverse square, for LEDs that stand a little to the side
-    slow_hz: float = 0.4  # how fast the whole level may drift
-    pair_drift_hz: float = 0.3  # and each pair's, as its LEDs warm
     neighbourhood_hz: float = 0.8  # rates this near the pulse's tell what chance gives
+    rocking_sigmas: float = 2.5  # movement beyond this is in step with the waveform
+    left_of_clothes: float = 0.75  # their signal need not be the LEDs', so little of it is trusted
 
 
 LIMITS = Limits()
@@ -51,7 +56,7 @@ class Match(NamedTuple):
 class InfraredFit:
     face: Match
     zones: tuple[Match, ...]  # the cheeks, the nose and, if it is in the picture, the forehead
-    other_light: OtherLight
+    other_light: OtherLight | None
     waveform: Reals  # at the series' times
     cleaned: Reals  # the skin's light, less the nuisances
 
@@ -63,65 +68,68 @@ class MatchedFilter:
         levels = (series.own_light() - LIMITS.size_exponent * size) * seen
         levels -= levels.mean(axis=0)
         zones = [levels[:, zone][:, seen[zone]] for zone in ZONES if seen[zone].any()]
-        self._targets = np.column_stack([part.mean(axis=1) for part in (np.hstack(zones), *zones)])
-        # A pulse darkens a zone's patches together, while a shift or a turn changes them unequally.
-        unequal = [0.08 * (zone - zone.mean(axis=1, keepdims=True)) for zone in zones]
-        nuisances = np.column_stack([*unequal, 0.2 * levels[:, HAIR], *_pose_and_leds(series)])
-        normal = nuisances.T @ nuisances + LIMITS.frame_noise**2 * np.eye(nuisances.shape[1])
-        self._nuisances, self._inverse = nuisances, np.linalg.inv(normal)
-        sines = np.exp(2j * np.pi * np.outer(series.times_s, _NOISE_HZ)).view(np.float64)
-        free = self._free(sines)
-        self._sines = free / np.sqrt((free * sines).sum(axis=0).clip(1e-9))
+        targets = np.column_stack([part.mean(axis=1) for part in (np.hstack(zones), *zones)])
+        skin, leds = targets[:, 0], nuisances.of_leds(series)
+        columns = np.hstack([leds, nuisances.of_movement(series, zones, levels[:, HAIR])])
+        ripple = nuisances.of_ripple(levels[:, CLOTHES], skin, Ridge(columns, LIMITS.first_ridge))
+        columns = np.column_stack([columns, ripple])
+        first = Ridge(columns, LIMITS.first_ridge)
+        by_clothes = LIMITS.left_of_clothes * first.effects(skin)[-1] * ripple
+        rocking = np.column_stack([nuisances.left_of_rocking(series), by_clothes])
+        noise = _frame_noise(series.times_s, first.rest(skin))
+        self._skin = _Projection(series.times_s, targets, columns, noise)
+        self._rocking = _Projection(series.times_s, rocking, leds, noise)
 
     def fit(self, waveform_at: Callable[[Reals], Reals], hz: float) -> InfraredFit:
         """`waveform_at` gives a level of unit variance at any times, and `hz` is its rate."""
         times_s = self.series.times_s
         both = waveform_at(np.append(times_s, self.series.dark_times_s))
         waveform, when_dark = np.split(both, [len(times_s)])
-        targets = self._targets
-        free, light = self._free(np.column_stack([waveform, targets[:, 0]])).T
-        strength = max(float(free @ waveform), 1e-9)
-        amplitudes = free @ targets / strength
-        rest = targets - np.outer(waveform, amplitudes)
-        chance = (self._sines.T @ rest) ** 2
         gap_hz, seconds = np.abs(_NOISE_HZ - hz).repeat(2), float(np.ptp(times_s))
         nearby = np.exp(-0.5 * (gap_hz / LIMITS.neighbourhood_hz) ** 2) * (gap_hz > 1 / seconds)
-        noises = np.sqrt(nearby @ chance / nearby.sum() / strength + LIMITS.min_noise**2)
-        freedom = float(_NOISE_STEP_HZ * seconds * nearby.sum() ** 2 / (nearby @ nearby))
+        nearby /= nearby.sum()
+        rocking, by_chance = self._rocking.match(waveform, nearby)
+        in_step = (rocking**2 - LIMITS.rocking_sigmas**2 * by_chance).clip(0).sum()
+        amplitudes, variances = self._skin.match(waveform, nearby)
+        noises = np.sqrt(variances + in_step + LIMITS.min_noise**2)
+        freedom = float(_NOISE_STEP_HZ * seconds / (nearby @ nearby))
         face, *zones = map(partial(Match, freedom=freedom), amplitudes.tolist(), noises.tolist())
         other_light = self.series.other_light(waveform, when_dark)
-        cleaned = light + face.amplitude * (waveform - free)
+        cleaned = self._skin.cleaned(face.amplitude * waveform)
         return InfraredFit(face, tuple(zones), other_light, waveform, cleaned)
 
-    def _free(self, columns: Reals) -> Reals:
-        """What no nuisance can mimic."""
-        return np.asarray(
-            columns - self._nuisances @ (self._inverse @ (self._nuisances.T @ columns))
-        )
+
+class _Projection:
+    """Some series less their nuisances. Each frame is weighted by its own noise."""
+
+    def __init__(self, times_s: Reals, series: Reals, columns: Reals, noise: Reals) -> None:
+        usual = float(np.median(noise))
+        self._weights = weights = usual / noise
+        self._series = weights[:, None] * series
+        self._ridge = Ridge(weights[:, None] * columns, LIMITS.ridge * usual)
+        sines = np.exp(2j * np.pi * np.outer(times_s, _NOISE_HZ)).view(np.float64)
+        sines = weights[:, None] * sines
+        free = self._ridge.rest(sines)
+        self._sines = free / np.sqrt((free * sines).sum(axis=0).clip(1e-9))
+
+    def match(self, waveform: Reals, nearby: Reals) -> tuple[Reals, Reals]:
+        """The waveform's amplitude in each series, and its variance by the `nearby` rates."""
+        weighted = self._weights * waveform
+        free = self._ridge.rest(weighted)
+        strength = max(float(free @ weighted), 1e-9)
+        amplitudes = free @ self._series / strength
+        chance = (self._sines.T @ (self._series - np.outer(weighted, amplitudes))) ** 2
+        return amplitudes, nearby @ chance / strength
+
+    def cleaned(self, pulse: Reals) -> Reals:
+        """The first series, given the pulse that it holds."""
+        rest = self._ridge.rest(self._series[:, 0] - self._weights * pulse)
+        return np.asarray(pulse + rest / self._weights)
 
 
-def _pose_and_leds(series: SkinSeries) -> list[Reals]:
-    """Each column is scaled to the effect that it may be expected to have."""
-    poses, pairs = series.poses - series.poses.mean(axis=0), series.pairs
-    wide, tall = poses[:, :2].T
-    moves = *poses[:, 4:6].T, *(3 * poses[:, 10:].T), 3 * (wide + tall)  # shifts, turns and size
-    drift = _slow(series.times_s, LIMITS.pair_drift_hz)[:, 1:]
-    return [
-        0.1 * (wide + tall),
-        wide - tall,
-        0.1 * poses[:, 2:6],
-        0.3 * poses[:, 6:],
-        *(a * b for a, b in combinations_with_replacement(moves, 2)),
-        0.1 * _slow(series.times_s, LIMITS.slow_hz),
-        0.3 * pairs,
-        0.002 * (pairs[:, :, None] * drift[:, None]).reshape(len(pairs), -1),
-        # A move changes the light of each pair in its own way.
-        0.05
-        * ((pairs - pairs.mean(axis=0))[:, :, None] * poses[:, None, :6]).reshape(len(pairs), -1),
-    ]
-
-
-def _slow(times_s: Reals, up_to_hz: float) -> Reals:
-    seconds = times_s[-1] - times_s[0]
-    turns = np.arange(int(2 * up_to_hz * seconds) + 1)
-    return np.asarray(np.cos(np.pi * np.outer((times_s - times_s[0]) / seconds, turns)))
+def _frame_noise(times_s: Reals, rest: Reals) -> Reals:
+    """From the steps between frames, in which a pulse hardly shows and a jolt does."""
+    near = np.exp(-0.5 * ((times_s[:, None] - times_s[1:]) / LIMITS.frame_noise_s) ** 2)
+    variance = near @ (np.diff(rest) ** 2 / 2) / near.sum(axis=1)
+    variance += LIMITS.frame_noise_floor * (np.median(variance) - variance)
+    return np.asarray(np.sqrt(variance + 1e-10))

@@ -27,6 +27,7 @@ class OtherLight(NamedTuple):
 
     level: float
     amplitude: float  # of a waveform
+    noise: float  # of that amplitude
     leak: float  # the part of that which straight lines between dark frames miss; up to a half
 
 
@@ -62,16 +63,20 @@ class SkinSeries:
         between = [np.interp(self.times_s, self.dark_times_s, column) for column in self.dark.T]
         return np.asarray(np.log((self.lit - np.transpose(between)).clip(_MIN_LIGHT)))
 
-    def other_light(self, waveform: Reals, when_dark: Reals) -> OtherLight:
-        """Given a waveform at the lit frames' times and at the dark ones'."""
+    def other_light(self, waveform: Reals, when_dark: Reals) -> OtherLight | None:
+        """Given a waveform at the lit frames' times and at the dark ones'. None without those."""
         if not len(self.dark):
-            return OtherLight(0.0, 0.0, 0.0)
+            return None
         lit, dark = (levels[:, : HAIR.start].mean(axis=1) for levels in (self.lit, self.dark))
-        ours, steps = max(lit.mean() - dark.mean(), _MIN_LIGHT), np.diff(when_dark)
+        ours = max(lit.mean() - dark.mean(), _MIN_LIGHT)
+        steps, changes = np.diff(when_dark), np.diff(dark) / ours
+        power = steps @ steps + 1e-9
+        amplitude = steps @ changes / power
         left = waveform - np.interp(self.times_s, self.dark_times_s, when_dark)
         return OtherLight(
             level=float(dark.mean() / ours),
-            amplitude=float(steps @ np.diff(dark) / (steps @ steps + 1e-9) / ours),
+            amplitude=float(amplitude),
+            noise=float(np.std(changes - amplitude * steps) / np.sqrt(power)),
             leak=float(left @ waveform / (waveform @ waveform + 1e-9)),
         )
 

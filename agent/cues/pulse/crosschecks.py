@@ -1,4 +1,4 @@
-"""What else shows the face's rhythm: the room, the eyes, the head's movement, each zone of skin."""
+"""What else shows the face's signal: the room, the eyes, the head's movement, each zone of skin."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +19,7 @@ _UNPENALISED = 100.0  # the scale of a cause whose effect may be of any size
 
 @dataclass(frozen=True)
 class Share:
-    """How much of the face's rhythm something else shows, in the same phase: 1 is all of it."""
+    """How much of the face's signal something else shows, in the same phase: 1 is all of it."""
 
     value: float
     noise: float
@@ -61,12 +61,12 @@ class CrossChecks:
 
     @cached_property
     def explained(self) -> Share:
-        """The part of the rhythm that regression took out of the face, or put into it."""
+        """The part of the signal that regression took out of the face, or put into it."""
         return self._share(self.signals.face.spectrum(self.signals.explained))
 
     @cached_property
     def off_colour(self) -> tuple[Share, Share]:
-        """The rhythm's shading and tint, which blood does not have."""
+        """The signal's shading and tint, which blood does not have."""
         face = self.signals.face
         shading, tint = face.spectrum(face.pool(face.patches.colours[1:]))
         return self._share(shading, gain=self.shrinkage), self._share(tint, gain=self.shrinkage)
@@ -90,7 +90,7 @@ class CrossChecks:
         return list(zip(sizes.tolist(), snrs.tolist(), strict=True))
 
     def since(self, from_s: float) -> float:
-        """The rhythm's amplitude from then on, in any phase, over that of the whole window."""
+        """The signal's amplitude from then on, in any phase, over that of the whole window."""
         face, peak = self.signals.face, self.peak
         weights = face.weights * (face.window.times_s >= from_s)
         part = (weights * face.changes) @ face.window.waves[:, peak.bin] / (weights.sum() + _TINY)
@@ -105,12 +105,12 @@ class CrossChecks:
         return Share(float((spectrum[self.peak.bin] / own).real), float(noise))
 
     def _whole(self, patches: Patches, causes: Floats, gain: float) -> Share:
-        """The rhythm is a cause of its own here, so neither regression nor weights shrink it."""
+        """The signal is a cause of its own here, so neither regression nor weights shrink it."""
         window = self.signals.face.window
         wave = _UNPENALISED * window.waves[:, self.peak.bin, None].view(np.float32)
         regressed = regress(split(patches, window.steady), np.hstack([causes, wave]), window.fps)
         other = Signal(window, regressed)
         if not other.weights.any():
             return UNSEEN
-        rhythm = other.pool(wave @ regressed.effects[-2:])
-        return self._share(other.spectrum(other.changes + rhythm), other.spectrum(), gain)
+        in_phase = other.pool(wave @ regressed.effects[-2:])
+        return self._share(other.spectrum(other.changes + in_phase), other.spectrum(), gain)

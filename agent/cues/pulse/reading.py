@@ -1,6 +1,6 @@
 """One evaluation of the colour camera's pulse, from a window to a finding.
 
-A linear SVM says whether the skin has a rhythm. rejection.py then asks what else it could be.
+A linear SVM says whether the skin has a spectral peak. rejection.py asks what else it could be.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Rejection rules: the ways in which a clear rhythm on a face can be other than its pulse.
+"""Rejection rules: the ways in which a clear spectral peak on a face can be other than its pulse.
 
 A noisy cross-check is never held against a person, and never vouches for one: something must rule
 out a lamp, and the zones must each show the pulse.
@@ -44,20 +44,20 @@ def _movement(checks: CrossChecks) -> Iterator[Rejection]:
     if math.hypot(*rocking) > LIMITS.max_movement:
         yield Rejection("motion", "the head moves at the same rate as its colour changes")
     if checks.explained.surely_over(LIMITS.max_explained, LIMITS.sigmas):
-        yield Rejection("motion", "movement or the room's light explains much of the rhythm")
+        yield Rejection("motion", "movement or the room's light explains much of the signal")
 
 
 def _light(checks: CrossChecks) -> Iterator[Rejection]:
     if checks.peak.amplitude * checks.shrinkage > LIMITS.max_amplitude:
-        yield Rejection("lighting", "the rhythm is too strong for blood, as under a pulsing lamp")
+        yield Rejection("lighting", "the signal is too strong for blood, as under a pulsing lamp")
     if any(share.surely_over(LIMITS.max_off_colour, LIMITS.sigmas) for share in checks.off_colour):
-        yield Rejection("lighting", "the rhythm is not the colour of blood, as under a lamp")
+        yield Rejection("lighting", "the signal is not the colour of blood, as under a lamp")
     room, eyes = checks.room, checks.eyes
     if room.surely_over(LIMITS.min_in_room, LIMITS.sigmas):
-        shown = f"the background shows {abs(room.value):.0%} of the rhythm"
+        shown = f"the background shows {abs(room.value):.0%} of the signal"
         yield Rejection("lighting", f"{shown}, as under a pulsing lamp")
     if eyes.value > 0 and eyes.surely_over(LIMITS.max_in_eyes, LIMITS.sigmas):
-        yield Rejection("lighting", "the eyes show the rhythm too, as under a pulsing lamp")
+        yield Rejection("lighting", "the eyes show the signal too, as under a pulsing lamp")
     if not (room.surely_under(LIMITS.max_in_room, 1) or eyes.surely_under(LIMITS.max_in_eyes, 2)):
         unsure = "the background is too unsteady, dark or bright to rule out a pulsing lamp"
         yield Rejection("lighting", unsure)

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from agent.perception.eye.clothes import Clothes
 from agent.perception.eye.sample import SkinLight
 from agent.perception.face.head import Head
 from agent.perception.face.regions import BRIDGE, FOREHEAD, GRID, LAYOUT
@@ -33,10 +34,12 @@ _UPPER_HEAD = ~_EYES & (_Y < -0.15) & ((_X / 1.15) ** 2 + ((_Y + 0.3) / 1.45) **
 _BROWS = (np.abs(_X) < 0.85) & (_Y > -0.6)
 _HAIR_PARTS = (_BROWS, *(~_BROWS & part for part in (_X < -0.6, np.abs(_X) <= 0.6, _X > 0.6)))
 
-# The columns of `SkinLight.levels`: the colour camera's patches above the mouth, then the hair.
+# The columns of `SkinLight.levels`: the colour camera's patches above the mouth, then the hair,
+# then as many cells of the clothes as are in the picture.
 _PATCHES = np.concatenate([GRID[:2, ::3].ravel(), GRID[:2, 1:3].ravel(), BRIDGE, FOREHEAD])
 ZONES = (slice(0, 4), slice(4, 10), slice(10, 13))  # cheeks, nose, forehead
-HAIR = slice(len(_PATCHES), None)
+HAIR = slice(len(_PATCHES), len(_PATCHES) + len(_HAIR_PARTS))
+CLOTHES = slice(HAIR.stop, None)
 _BOXES = np.array(
     [(np.abs(_X - x) <= w / 2) & (np.abs(_Y - y) <= h / 2) for x, y, w, h in LAYOUT[_PATCHES]]
 )
@@ -53,6 +56,7 @@ class Limits:
     max_slip: float = 0.15  # eye spacings between the alignment and the mesh
     min_light: float = 0.15  # of the template's; a darker frame is not aligned
     max_misfit: float = 0.15  # in the texture; more is glare or a lash, which must not pull the fit
+    speed_share: float = 0.5  # of the newest frame, in the estimate of the head's speed
 
 
 LIMITS = Limits()
@@ -67,7 +71,7 @@ class SkinTracker:
         axes = np.column_stack([across, (-across[1], across[0])])
         self._first = np.eye(3)
         self._first[:2] = np.column_stack([axes, (left + right) / 2 - axes @ _ORIGIN])
-        self._place = self._first  # from the canvas to the frame
+        self._place = self._first.copy()  # from the canvas to the frame
         self._since_s = frame.at_s
         self._halvings = max(1, int(math.log2(head.spacing_px / _PX_PER_SPACING) + 0.3))
         template = self._canvas(*self._light(frame.pixels))
@@ -78,25 +82,31 @@ class SkinTracker:
         self._solver = _solver(self._texture, self._fitted)
         self._level = float(np.median(template[_SKIN]))
         self._patches = _patches(template / max(self._level, 1e-6), inside)
-        self._bends = np.zeros(6)
+        self._bends, self._step_px = np.zeros(6), np.zeros(2)
+        self._clothes = Clothes(frame.pixels.shape, head)
 
     def slipped(self, head: Head) -> bool:
         eyes = self._place[:2] @ _EYE_CENTRES
         return max(map(math.dist, eyes.T, head.eyes)) > LIMITS.max_slip * head.spacing_px
 
     def measure(self, frame: Frame) -> SkinLight:
+        before_px = self._middle_px()
+        self._place[:2, 2] += self._step_px  # a brisk move would outrun the alignment
         light, to_light = self._light(frame.pixels)
         canvas = self._canvas(light, to_light)
         if canvas[_SKIN].mean() > LIMITS.min_light * self._level:
             for _ in range(2):
                 self._align(canvas)
                 canvas = self._canvas(light, to_light)
+        self._step_px += LIMITS.speed_share * (self._middle_px() - before_px - self._step_px)
         (wide, shear, right), (skew, tall, down), _ = np.linalg.solve(self._first, self._place)
         moved = np.array([[wide - 1, shear], [skew, tall - 1]]) @ _ORIGIN + (right, down)
         pose = [*np.log(np.clip([wide, tall], 0.1, 10)), shear, skew, *moved / _PX_PER_SPACING]
-        return SkinLight(
-            self._since_s, self._patches @ canvas.ravel(), np.append(pose, self._bends)
-        )
+        levels = np.append(self._patches @ canvas.ravel(), self._clothes.measure(frame.pixels))
+        return SkinLight(self._since_s, levels, np.append(pose, self._bends))
+
+    def _middle_px(self) -> Reals:
+        return np.asarray(self._place[:2] @ (*_ORIGIN, 1))
 
     def _align(self, canvas: Floats) -> None:
         misfit = (_texture(canvas) - self._texture).ravel()[self._fitted]

@@ -40,7 +40,7 @@ def pulse_charts(reading: PulseReading) -> list[Picture]:
     curves = [
         (face.spectrum(reading.signals.as_seen), GREY, "face as seen"),
         (room.spectrum(), BLUE, "room"),
-        (face.spectrum(), RED, "face, cleaned"),
+        (face.spectrum(), RED, "face, less nuisances"),
     ]
     for values, colour, label in curves:
         amplitudes = 100 * face.amplitude(values)
@@ -50,7 +50,7 @@ def pulse_charts(reading: PulseReading) -> list[Picture]:
     spectrum.set(xlabel="beats a minute", ylabel="amplitude, %", ylim=(0, None))
     legend(spectrum)
     caption = (
-        "Cleaning takes out what head motion and the room's light explain. A pulse is one peak "
+        "Regression takes out what head motion and the room's light explain. A pulse is one peak "
         "that the room does not share."
     )
     return [picture(trace, caption)]

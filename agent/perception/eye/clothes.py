@@ -1,0 +1,34 @@
+"""The light below the jaw and beside the neck, in cells that are fixed in the frame.
+
+Clothes have no blood, and are lit by the same LEDs as the face, so they show the LEDs' own ripple.
+"""
+
+import cv2
+import numpy as np
+
+from agent.perception.face.head import Head
+from drivers.arrays import Floats
+from drivers.door import LINEAR, Pixels
+
+_ROWS, _COLUMNS = 44, 16  # over the whole frame; often only a strip of the shoulders is in it
+_SAMPLES = 8  # pixels each way stand for a cell
+# In eye spacings from between the eyes.
+_HEAD_MIDDLE, _HEAD_HALF = 0.3, (1.3, 1.6)
+_NECK_HALF_WIDTH, _NECK_END = 0.8, 2.4
+_JAW = 1.0
+
+
+class Clothes:
+    def __init__(self, shape: tuple[int, ...], head: Head) -> None:
+        middles = np.indices((_ROWS, _COLUMNS))[::-1].reshape(2, -1).T + 0.5
+        places_px = middles / (_COLUMNS, _ROWS) * shape[::-1]
+        x, y = ((places_px - np.mean(head.eyes, axis=0)) / head.spacing_px).T
+        on_head = np.hypot(x / _HEAD_HALF[0], (y - _HEAD_MIDDLE) / _HEAD_HALF[1]) < 1
+        on_neck = (np.abs(x) < _NECK_HALF_WIDTH) & (y < _NECK_END)
+        self._cells = (y > _JAW) & ~on_head & ~on_neck
+
+    def measure(self, pixels: Pixels) -> Floats:
+        size = 2 * _SAMPLES * _COLUMNS, _SAMPLES * _ROWS
+        sparse = cv2.LUT(cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST), LINEAR)
+        cells = cv2.resize(sparse, (_COLUMNS, _ROWS), interpolation=cv2.INTER_AREA)
+        return np.asarray(cells.ravel()[self._cells], np.float32)
