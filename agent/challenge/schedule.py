@@ -24,6 +24,7 @@ class Timing:
     dark_every_slots: tuple[int, int] = (4, 6)  # often enough to follow a lamp at a heart's rate
     baseline_s: float = 0.5  # of pupil before the flash
     flash_spread_s: float = 2.0
+    min_flash_spread_s: float = 0.5  # where the deadline leaves no room for more
     # After a shorter flash, a weak reflex is lost in a pupil's own unrest.
     flash_length_s: tuple[float, float] = (0.4, 1.0)
     reflex_s: float = 1.0  # of pupil after the flash comes on
@@ -156,9 +157,9 @@ def draw(rng: Random, terms: Terms) -> Challenge:
         earliest_s = max(
             terms.start_s + TIMING.baseline_s + TIMING.lead_s * bool(axis), terms.earliest_flash_s
         )
-        flash = span(
-            earliest_s + rng.uniform(0, TIMING.flash_spread_s), rng.uniform(*TIMING.flash_length_s)
-        )
+        room_s = terms.deadline_s - earliest_s - TIMING.reflex_s - 3 * slot_s
+        spread_s = min(TIMING.flash_spread_s, max(TIMING.min_flash_spread_s, room_s))
+        flash = span(earliest_s + rng.uniform(0, spread_s), rng.uniform(*TIMING.flash_length_s))
         quiet_s = max(quiet_s, flash[0] + TIMING.reflex_s + slot_s)
         if "blue" in leds:  # visible, so it must not disturb the reflex
             blue = span(quiet_s, TIMING.probe_s)

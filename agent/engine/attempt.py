@@ -188,5 +188,6 @@ class Attempt:
     def _repeat_fits(self, from_s: float, settings: CheckSettings) -> bool:
         """A blink or a jolt seldom spoils two challenges. Nothing that passed is carried over."""
         flash_s = self._door.lights.next_flash_s() if self.request.mode == "full" else from_s
-        end_s = max(from_s + LIMITS.min_repeat_s, flash_s + 2 * TIMING.reflex_s)
+        reflex_end_s = flash_s + TIMING.min_flash_spread_s + TIMING.reflex_s
+        end_s = max(from_s + LIMITS.min_repeat_s, reflex_end_s)
         return self._may_repeat and settings.attempts > 1 and end_s <= self.deadline_s

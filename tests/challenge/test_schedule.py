@@ -51,6 +51,15 @@ def test_symbols_and_flashes_are_spread_evenly():
     )
 
 
+def test_a_late_flash_is_drawn_within_the_time_that_is_left():
+    drawn = [draw(Random(seed), Terms(Rig(), "full", 5, 9.8, 7.8)) for seed in range(200)]
+    assert all(challenge.done_s <= 9.8 - 2 * challenge.slot_s for challenge in drawn)
+    assert np.ptp([challenge.flash[0] for challenge in drawn]) > 0.8
+    assert any(
+        draw(Random(seed), Terms(Rig(), "full", 5, 9.8, 8.6)).done_s > 9.8 for seed in range(9)
+    )
+
+
 def test_a_frame_has_a_state_only_if_the_whole_exposure_had_it():
     log, first, second = LightLog(Rig()), frozenset({"nir0"}), frozenset({"nir1"})
     for at_s, lit in ((1.0, first), (1.1, first), (1.2, second), (1.3, frozenset())):
