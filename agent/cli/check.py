@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from agent.cli.doors import ConditionWords
+from agent.cli.doors import ConditionWords, Faults
 from agent.cli.output import FrameRate, Json, ReportFile, out, print_json
 from agent.events import Mode, Verdict
 from drivers.errors import InputError
@@ -20,6 +20,7 @@ def check(
         Path | None, typer.Option(help="Simulate this door's rig and check settings.")
     ] = None,
     condition: ConditionWords = None,
+    faults: Faults = None,
     fps: FrameRate = None,
     report: ReportFile = None,
     as_json: Json = False,
@@ -31,6 +32,7 @@ def check(
     from agent.study.recordings import read_notes, rerun
     from agent.study.simulated import check_scene, tracked_clip
     from drivers.sim.conditions import Conditions
+    from drivers.sim.faults import SimFault
     from drivers.video import read_video
     from models.face import FaceModels
 
@@ -41,10 +43,13 @@ def check(
         scene = source.removeprefix("sim:")
         mode = mode or (settings.modes[0] if settings else "full")
         conditions = Conditions.parse(condition or ())
+        broken = [SimFault.parse(text) for text in faults or ()]
         clip = tracked_clip(face, models, partial(read_video, fps=fps)) if face else None
-        verdict, evidence = check_scene(scene, seed, models, mode, clip, settings, rig, conditions)
-    elif face or config or condition:
-        raise InputError(f"{source}: --face, --config and --condition go with sim:SCENE only")
+        verdict, evidence = check_scene(
+            scene, seed, models, mode, clip, settings, rig, conditions, broken
+        )
+    elif face or config or condition or faults:
+        raise InputError(f"{source}: --face, --config, --condition and --fault need sim:SCENE")
     else:
         verdict, evidence = rerun(Path(source), models, mode)
         source = f"{read_notes(Path(source)).source} in {source}"  # a simulated one says so

@@ -1,7 +1,7 @@
 """`--sim`, `--fault` and `--condition`: which door a command opens."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, get_args
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,7 +10,6 @@ from drivers.errors import InputError
 if TYPE_CHECKING:
     from agent.config.schema import Config
     from drivers.door import Door
-    from drivers.sim.faults import SimFault
 
 Sim = Annotated[
     str | None, typer.Option(metavar="SCENE", help="Try it on the simulated door, e.g. live.")
@@ -50,11 +49,12 @@ def opener(
         return open_door
     from drivers.sim.conditions import Conditions
     from drivers.sim.door import SimDoor
+    from drivers.sim.faults import SimFault
     from drivers.sim.paced import Paced
     from drivers.sim.scenes import scene_named
 
     scene_named(scene)
-    broken = [_fault(text) for text in faults or ()]
+    broken = [SimFault.parse(text) for text in faults or ()]
     asked = Conditions.parse(conditions or ())
     distance_mm = None if asked.distance or asked.rough else _DISTANCE_MM
 
@@ -65,24 +65,3 @@ def opener(
         return Paced(door) if paced else door
 
     return simulate
-
-
-def _fault(text: str) -> "SimFault":
-    from pydantic import TypeAdapter, ValidationError
-
-    from drivers.sim.faults import FaultKind, SimFault
-
-    what, _, amount = text.partition("=")
-    kind, _, part = what.partition(":")
-    try:
-        fault = TypeAdapter(SimFault).validate_python(
-            {"kind": kind, "part": part or None, "amount": amount or None}
-        )
-        if fault.amount is None or 0 < fault.amount <= 20:
-            return fault
-    except ValidationError:
-        pass
-    raise InputError(
-        f"--fault {text!r}: KIND is one of {', '.join(get_args(FaultKind))}; PART is rgb, nir or "
-        "an LED; AMOUNT is above 0 and at most 20"
-    )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from agent.cli.doors import ConditionWords
+from agent.cli.doors import ConditionWords, Faults
 from agent.cli.output import Json, err, out, plain, print_json
 from agent.events import Mode
 from drivers.errors import InputError
@@ -48,6 +48,7 @@ def evaluate(
         bool, typer.Option("--at-door", help="Give clips the whole check, at the simulated door.")
     ] = False,
     condition: ConditionWords = None,
+    faults: Faults = None,
     parameters: Annotated[Path | None, typer.Option(help="For the pulse cue alone.")] = None,
     report: Annotated[Path, typer.Option(help="The HTML page to write.")] = Path("evaluation.html"),
     cache: Cache = _CACHE,
@@ -61,13 +62,16 @@ def evaluate(
     from agent.study.evaluation.twins import KINDS
     from agent.web.page import prepare, write_page
     from drivers.sim.conditions import Conditions
+    from drivers.sim.faults import SimFault
 
     prepare(report)
     trained, conditions = load_parameters(parameters), Conditions.parse(condition or ())
     own = [case for path in manifests or () for case in manifest.read_manifest(path)]
     own += manifest.derived(own, (KINDS if twins else ()) + (cases.PAINTED,) * painted, series)
     counts = cases.scene_counts(scenes or ([] if own else ["all"]), seeds)
-    chosen = own + cases.simulated(counts, series, conditions)
+    chosen = own + cases.simulated(
+        counts, series, conditions, tuple(map(SimFault.parse, faults or ()))
+    )
     if not chosen:
         raise InputError("--scene: every count is 0, so there is nothing to evaluate")
     whole = [case for case in chosen if cue == "all" and (at_door or not case.is_video)]

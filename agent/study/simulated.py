@@ -25,6 +25,7 @@ from drivers.rig import Rig
 from drivers.sim.clip import Clip
 from drivers.sim.conditions import PLAIN, Conditions
 from drivers.sim.door import SimDoor
+from drivers.sim.faults import SimFault
 from drivers.video import read_video
 from models.face import FaceModels
 
@@ -40,9 +41,10 @@ def check_scene(
     settings: CheckSettings | None = None,
     rig: Rig | None = None,
     conditions: Conditions = PLAIN,
+    faults: Iterable[SimFault] = (),
 ) -> tuple[Verdict, Evidence | None]:
     """The seed draws the visitor and the challenge, so a run can be repeated."""
-    door = SimDoor(scene, seed, rig or Rig(), clip=face, conditions=conditions)
+    door = SimDoor(scene, seed, rig or Rig(), clip=face, faults=faults, conditions=conditions)
     request = Request(door.request_at_s, f"{seed:032x}", mode)
     settings = settings or CheckSettings(modes=(mode,))
     challenges = partial(draw, Random(seed))

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
+
+from pydantic import TypeAdapter, ValidationError
 
 from drivers.door import Camera
+from drivers.errors import InputError
 from drivers.rig import Led
 
 FaultKind = Literal[
@@ -31,6 +34,30 @@ class SimFault:
     amount: float | None = None
     start_s: float = -math.inf
     end_s: float = math.inf
+
+    @classmethod
+    def parse(cls, text: str) -> "SimFault":
+        """From KIND[:PART][=AMOUNT]. Raises InputError."""
+        what, _, amount = text.partition("=")
+        kind, _, part = what.partition(":")
+        try:
+            fault = TypeAdapter(cls).validate_python(
+                {"kind": kind, "part": part or None, "amount": amount or None}
+            )
+            if fault.amount is None or 0 < fault.amount <= 20:
+                return fault
+        except ValidationError:
+            pass
+        raise InputError(
+            f"--fault {text!r}: KIND is one of {', '.join(get_args(FaultKind))}; PART is rgb, nir "
+            "or an LED; AMOUNT is above 0 and at most 20"
+        )
+
+    @property
+    def text(self) -> str:
+        """What `parse` takes to give this fault."""
+        part, amount = f":{self.part}" * bool(self.part), f"={self.amount}" * bool(self.amount)
+        return f"{self.kind}{part}{amount}"
 
 
 class Faults:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from drivers.errors import InputError
 from drivers.sim.conditions import PLAIN, Conditions
+from drivers.sim.faults import SimFault
 from drivers.sim.scenes import SCENES, scene_named
 
 SIMULATED = "simulated"
@@ -23,6 +24,7 @@ class Case:
     stamp: tuple[int, int] = (0, 0)  # the file's size and time, so that an edit is measured anew
     group: str = ""  # a manifest's `footage`, by which the results are told apart
     conditions: Conditions = PLAIN  # of a simulated scene
+    faults: tuple[SimFault, ...] = ()
 
     @property
     def bona_fide(self) -> bool:
@@ -55,11 +57,17 @@ class Case:
     def name(self) -> str:
         if self.path:
             return self.path.name
-        options = (f" --condition {word}" for word in self.conditions.words)
+        options = [f" --condition {word}" for word in self.conditions.words]
+        options += [f" --fault {fault.text}" for fault in self.faults]
         return f"sim:{self.kind} --seed {self.seed}{''.join(options)}"
 
 
-def simulated(counts: dict[str, int], series: int, conditions: Conditions = PLAIN) -> list[Case]:
+def simulated(
+    counts: dict[str, int],
+    series: int,
+    conditions: Conditions = PLAIN,
+    faults: tuple[SimFault, ...] = (),
+) -> list[Case]:
     """Each series, and each scene in it, has its own seeds, so no two cases share their noise."""
     cases = []
     for scene, count in counts.items():
@@ -68,7 +76,7 @@ def simulated(counts: dict[str, int], series: int, conditions: Conditions = PLAI
             raise InputError(f"{scene}: at most {MAX_SEEDS} seeds; use another series for more")
         first = (series * 100 + list(SCENES).index(scene)) * MAX_SEEDS
         cases += [
-            Case(SIMULATED, scene, str(seed), seed, conditions=conditions)
+            Case(SIMULATED, scene, str(seed), seed, conditions=conditions, faults=faults)
             for seed in range(first, first + count)
         ]
     return cases

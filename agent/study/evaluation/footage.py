@@ -36,7 +36,7 @@ PORTRAIT_PX = 64  # the texture baselines' face size
 PORTRAITS = 5
 _SOURCES = (
     *(f"agent/study/evaluation/{name}.py" for name in ("footage", "painting", "twins")),
-    *("agent/perception/face/[bhorst]*.py", "drivers/video.py", "models/face.py"),
+    *("agent/perception/face/*.py", "drivers/video.py", "models/face.py"),
 )
 _SIMULATOR = ("agent/challenge/*.py", "agent/engine/visitor.py", "drivers/sim/*.py")
 
@@ -92,7 +92,9 @@ def measurer(folder: Path) -> Callable[[Case], Footage]:
 def measure(case: Case) -> Footage:
     models = shared_models()
     if case.path is None:
-        door = SimDoor(case.kind, case.seed, eye_camera=False, conditions=case.conditions)
+        door = SimDoor(
+            case.kind, case.seed, eye_camera=False, faults=case.faults, conditions=case.conditions
+        )
         return _of_door(door, case.seed, models)
     camera = _Camera(models)
     if case.is_recording:

@@ -27,8 +27,12 @@ from drivers.sim.scenes import SCENES
 from models.pulse import PulseParameters
 
 _EVERYTHING = (
-    *("agent/events.py", "agent/c[hou]*/**/*.py", "agent/[ep]*/**/*.py", "agent/study/*.py"),
-    *("agent/study/evaluation/[fhpt]*.py", "drivers/*.py", "drivers/sim/*.py", "models/*.*"),
+    *(
+        f"agent/{stage}/**/*.py"
+        for stage in ("challenge", "config", "cues", "engine", "perception")
+    ),
+    *("agent/events.py", "agent/study/*.py", "agent/study/evaluation/*.py"),
+    *("drivers/*.py", "drivers/sim/*.py", "models/*.*"),
 )
 LOWEST_MARGIN = -10.0
 
@@ -84,7 +88,9 @@ def _check_trial(mode: Mode, case: Case) -> CheckTrial:
     if case.path:
         clip = tracked_clip(case.path, models, lambda _: frames_of(case, models))
         return CheckTrial(case, check_scene("live", case.seed, models, mode, clip)[0])
-    verdict, evidence = check_scene(case.kind, case.seed, models, mode, conditions=case.conditions)
+    verdict, evidence = check_scene(
+        case.kind, case.seed, models, mode, conditions=case.conditions, faults=case.faults
+    )
     truth = SimDoor(case.kind, case.seed, conditions=case.conditions).truth
     masked = SCENES[case.kind].surface == "mask"
     halves = measure_halves(evidence, case.seed) if evidence and masked else None
