@@ -34,11 +34,14 @@ def flash(evidence: Evidence) -> Finding | None:
         return None
     # The other edge must stay out of each edge's window.
     side_s = min(max(LIMITS.side_s, LIMITS.side_frames * period_s) + 0.03, span[1] - span[0])
-    (on, on_noise), (off, off_noise) = (_step(evidence, edge_s, side_s) for edge_s in span)
-    step, limit = min(on, off), max(LIMITS.min_step, LIMITS.min_sigmas * max(on_noise, off_noise))
-    if not np.isfinite(limit):
+    steps, noises = np.transpose([_step(evidence, edge_s, side_s) for edge_s in span])
+    limits = np.maximum(LIMITS.min_step, LIMITS.min_sigmas * noises)
+    if not np.isfinite(limits).all():
         return Finding("unknown", "weak_signal", "too few frames round the flash")
-    detail = f"the skin rose {on:.1%} with the flash and fell {off:.1%}; each needs {limit:.1%}"
+    weaker = np.argmin(steps / limits)
+    step, limit = float(steps[weaker]), float(limits[weaker])
+    rose, fell = (f"{a:.1%} (needs {b:.1%})" for a, b in zip(steps, limits, strict=True))
+    detail = f"the skin rose {rose} with the flash and fell {fell}"
     if step < limit:
         return Finding("unknown", "lighting", detail, step, limit)
     return Finding("pass", "ok", detail, step, limit)

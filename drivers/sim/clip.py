@@ -13,6 +13,7 @@ from drivers.door import Frame, Pixels
 from drivers.sim.anatomy import Features, inside
 from drivers.sim.body import Flashes, Pose
 from drivers.sim.chance import Rng, floats, noise_sheet, window
+from drivers.sim.light_head import GAMMA
 from drivers.sim.lights import Exposure
 from drivers.sim.optics import View
 from drivers.video import read_video
@@ -21,7 +22,6 @@ from drivers.video import read_video
 _CORNERS, _LIDS = ((33, 133), (362, 263)), ((159, 145), (386, 374))
 _NOSE, _MOUTH, _CHIN = [4], [61, 291], [152]
 _NOSE_HEIGHT_MM = 28.0
-_GAMMA = 2.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +109,6 @@ class Footage:
         down = floats((np.arange(view.height) - y) / (135 * scale))[:, None]
         reach = 0.05 + 0.95 * inside(1 - across**2 - down**2, 0.4)
         share = exposure.share("white", floats(np.linspace(0, 1, view.height))[:, None])
-        gain = floats(cv2.pow(1 + flash * reach * share, 1 / _GAMMA))
+        gain = floats(cv2.pow(1 + flash * reach * share, 1 / GAMMA))
         dither = 0.4 * noise_sheet(pixels.shape)[window(rng, pixels.shape)]
         return np.asarray(cv2.convertScaleAbs(pixels * gain[..., None] + dither), np.uint8)

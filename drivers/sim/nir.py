@@ -4,7 +4,6 @@ All light is summed in linear units and encoded last, so that a dark frame can b
 """
 
 from dataclasses import replace
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -32,12 +31,6 @@ _WALL, _WALL_MM = 0.35, 2000.0  # its reflectance and distance
 _CHEST_MM = 50.0  # behind the eyes
 
 
-@lru_cache(maxsize=3)
-def _grain(shape: tuple[int, int], levels: int) -> Pixels:
-    grain = cv2.convertScaleAbs(noise_sheet(shape), alpha=levels, beta=_GRAIN_OFFSET)
-    return np.asarray(grain, np.uint8)
-
-
 class NirCamera:
     def __init__(
         self,
@@ -60,6 +53,8 @@ class NirCamera:
         self._hot = tuple(
             rng.integers(side, size=_HOT_PIXELS) for side in (view.height, view.width)
         )
+        sheet = noise_sheet((view.height, view.width))
+        self._grain = cv2.convertScaleAbs(sheet, alpha=head.noise_levels, beta=_GRAIN_OFFSET)
         self._figure = figure
         self._staged: tuple[tuple[Pose, bool], _Body, NirEyes] | None = None
 
@@ -99,8 +94,7 @@ class NirCamera:
         return np.asarray(cv2.resize(small, (head.view.width, head.view.height)), np.uint8)
 
     def _with_grain(self, picture: Pixels) -> Pixels:
-        shape = self._head.view.height, self._head.view.width
-        grain = _grain(shape, self._head.noise_levels)[window(self._rng, shape)]
+        grain = self._grain[window(self._rng, picture.shape)]
         cv2.addWeighted(picture, 1, grain, 1, -_GRAIN_OFFSET, dst=picture)
         picture[self._hot] = 255
         return picture

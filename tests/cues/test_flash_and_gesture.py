@@ -36,6 +36,13 @@ def test_skin_that_follows_the_flash_on_and_off_passes(fps):
     assert flashed(lambda t: 0.03 * (1.99 < t < 2.48), fps).outcome == "pass"
 
 
+def test_a_jolt_at_one_edge_is_not_held_against_the_other():
+    def brightness(t):
+        return 0.02 * (t > 1.99) - (0.2 + 0.01 * np.sin(70 * t)) * (t > 2.48)
+
+    assert flashed(brightness).outcome == "pass"
+
+
 @pytest.mark.parametrize(
     "brightness",
     [

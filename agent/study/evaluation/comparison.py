@@ -81,8 +81,8 @@ def _section(heading: str, trials: list[PulseTrial], rivals: dict[str, Tested | 
     panel.set(xlabel="attacks accepted (FLR)", ylabel="living people refused (FFR)")
     panel.legend()
     method = (
-        f"{alive.sum()} bona fide and {(~alive).sum()} attack presentations of "
-        f"{len(set(subjects))} subjects; those with no face followed for long enough are left out. "
+        f"{alive.sum()} bona fide and {(~alive).sum()} attack presentations; "
+        f"subjects: {len(set(subjects))}. Any whose face was not followed long enough is left out. "
         "Brackets are 95% bootstrap bounds, given five subjects or more. Each rival gets a linear "
         "SVM and the whole window. The full cue keeps its parameters and its stopping rule."
     )

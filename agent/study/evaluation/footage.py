@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from random import Random
 from typing import cast
@@ -90,7 +89,7 @@ def measurer(folder: Path) -> Callable[[Case], Footage]:
 
 
 def measure(case: Case) -> Footage:
-    models = shared_models()
+    models = FaceModels()
     if case.path is None:
         door = SimDoor(
             case.kind, case.seed, eye_camera=False, faults=case.faults, conditions=case.conditions
@@ -113,12 +112,6 @@ def frames_of(case: Case, models: FaceModels) -> Iterator[Frame]:
     if case.kind in twins.KINDS:
         return twins.twin(frames, case.kind, case.seed, models)
     return Painter(case.seed).paint(frames, models) if case.kind == PAINTED else frames
-
-
-@cache
-def shared_models() -> FaceModels:
-    """One for each worker process."""
-    return FaceModels()
 
 
 def _recorded_frames(path: Path) -> Iterator[Frame]:

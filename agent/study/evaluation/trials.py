@@ -14,7 +14,7 @@ from agent.study.evaluation import surrogates
 from agent.study.evaluation.baselines import pulse_features
 from agent.study.evaluation.cache import fingerprint, remembered
 from agent.study.evaluation.cases import PAINTED, Case
-from agent.study.evaluation.footage import Footage, Truth, frames_of, measurer, shared_models
+from agent.study.evaluation.footage import Footage, Truth, frames_of, measurer
 from agent.study.evaluation.halves import Halves, measure_halves
 from agent.study.evaluation.painting import Painter
 from agent.study.evaluation.texture import colour_lbp, multi_scale_lbp
@@ -24,6 +24,7 @@ from agent.study.simulated import check_scene, tracked_clip
 from drivers.arrays import Reals
 from drivers.sim.door import SimDoor
 from drivers.sim.scenes import SCENES
+from models.face import FaceModels
 from models.pulse import PulseParameters
 
 _EVERYTHING = (
@@ -82,7 +83,7 @@ def surrogate_seeds(case: Case, series: int, count: int) -> list[tuple[int, ...]
 
 
 def _check_trial(mode: Mode, case: Case) -> CheckTrial:
-    models = shared_models()
+    models = FaceModels()
     if case.path and case.is_recording:
         return CheckTrial(case, rerun(case.path, models, None if mode == "full" else mode)[0])
     if case.path:
