@@ -9,7 +9,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 .PHONY: install demo test lint package wheels soak esphome virtual-cameras installer boot
 .PHONY: commissioning aarch64 housing pictures
 .PHONY: train evaluate-pulse evaluate-methods evaluate-faces evaluate-check evaluate-rough
-.PHONY: evaluate-spotlight evaluate-no-flash evaluate-queue evaluate-eye
+.PHONY: evaluate-spotlight evaluate-tone-curve evaluate-no-flash evaluate-queue evaluate-eye
 .PHONY: bench bench-peers bench-bridge bench-fleet
 
 install: $(VENV)/.installed
@@ -86,6 +86,7 @@ train: install
 
 evaluate-pulse: install
 	$(EVALUATE) --series 7 --manifest $(FACES) --painted 4 --surrogates 500
+	$(call EVALUATE,-painted) --series 33 --manifest $(FACES) --painted 8 --no-twins --surrogates 0
 
 evaluate-methods: install
 	$(EVALUATE) --series 7 --cue pulse --scene live=40 --seeds 15 \
@@ -95,24 +96,31 @@ evaluate-faces: install
 	$(EVALUATE) --series 7 --manifest $(FACES) --painted 2 --no-twins --at-door
 
 evaluate-check: install
-	$(EVALUATE) --series 6 --scene all=15 --scene live=150 --scene live_glasses=30 \
+	$(EVALUATE) --series 21 --scene all=15 --scene live=150 --scene live_glasses=30 \
 		--scene mask_spotlight=60 --scene mask_in_step=40 --scene nobody=3 --scene two_faces=5
 
 evaluate-rough: install
-	$(EVALUATE) --series 8 --scene live=150 --condition rough
-	$(call EVALUATE,-15fps) --series 9 --scene live=30 --condition rgb_fps=15
+	$(EVALUATE) --series 22 --scene live=200 --condition rough
+	$(call EVALUATE,-15fps) --series 23 --scene live=30 --condition rgb_fps=15
 
 evaluate-spotlight: install
-	$(call EVALUATE,-ripple) --series 11 --scene mask_spotlight=60 --condition led_ripple
-	$(call EVALUATE,-fidget) --series 12 --scene mask_spotlight=60 --condition fidget
-	$(call EVALUATE,-daylight) --series 13 --scene mask_spotlight=60 --condition daylight
-	$(call EVALUATE,-850) --series 14 --scene mask_spotlight=60 --condition lamp_850
+	$(call EVALUATE,-ripple) --series 24 --scene mask_spotlight=60 --condition led_ripple
+	$(call EVALUATE,-fidget) --series 25 --scene mask_spotlight=60 --condition fidget
+	$(call EVALUATE,-daylight) --series 26 --scene mask_spotlight=60 --condition daylight
+	$(call EVALUATE,-850) --series 27 --scene mask_spotlight=60 --condition lamp_850
+	$(call EVALUATE,-rocked) --series 28 --scene mask_in_step=30 --condition led_ripple
+
+evaluate-tone-curve: install
+	$(EVALUATE) --fault stock_curve --series 29 --scene live=60 --scene mask_spotlight=20
+	$(call EVALUATE,-rough) --fault stock_curve --series 30 --scene live=60 --scene mask_spotlight=20 \
+		--condition rough
+	$(call EVALUATE,-850) --fault stock_curve --series 31 --scene mask_spotlight=60 --condition lamp_850
 
 evaluate-no-flash: install
-	$(EVALUATE) --series 15 --mode no_flash --seeds 5
+	$(EVALUATE) --series 32 --mode no_flash --seeds 5
 
 evaluate-queue: install
-	$(BIN)/livegate queue --people 300 --seed 7000 --condition rough
+	$(BIN)/livegate queue --people 300 --seed 9000 --condition rough
 
 evaluate-eye: install
 	$(BIN)/python -m benchmarks.eye $(DATA)/eye

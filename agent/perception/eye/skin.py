@@ -55,7 +55,7 @@ class Limits:
     margin: float = 0.15  # eye spacings from the edge of the frame, so that a sway stays inside
     max_slip: float = 0.15  # eye spacings between the alignment and the mesh
     min_light: float = 0.15  # of the template's; a darker frame is not aligned
-    max_misfit: float = 0.15  # in the texture; more is glare or a lash, which must not pull the fit
+    max_misfit: float = 0.05  # in the texture; more is glare or shadow, which must not pull the fit
     speed_share: float = 0.5  # of the newest frame, in the estimate of the head's speed
 
 
