@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from agent.challenge.light_log import LightLog
+from agent.cues.infrared_pulse import LIMITS as INFRARED
 from agent.engine.diagnosis import CAMERA_NAMES, Reading, fit_steps
 from agent.perception.eye.sample import IRIS_MM, Eye
 from drivers.arrays import Floats, Reals
@@ -219,6 +220,11 @@ def linearity(readings: Sequence[Reading], log: LightLog) -> Iterator[Symptom]:
     ambient = float(np.median(dark))
     own = float(np.median(pairs)) - ambient
     if ambient >= _MAX_AMBIENT * own:
+        return
+    if ambient < INFRARED.min_dark_level * own:
+        found = "The eye camera clips its dark frames to black, so nobody can pass infrared_pulse"
+        remedy = "Use a mono camera at its sensor's full size, with its own black level."
+        yield Symptom("nonlinear", "camera:nir", True, found, remedy)
         return
     rows = [[x, len(lit) == 2, *(led in lit for led in NIR_LEDS)] for x, lit in frames]
     surplus, error = fit_steps(rows)[0]

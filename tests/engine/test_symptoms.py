@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pytest
 
+from agent.challenge.light_log import LightLog
 from agent.engine import symptoms
 from agent.engine.diagnosis import Reading
 from agent.engine.health import Health
@@ -105,6 +106,17 @@ def test_light_that_is_out_of_step_with_its_edges(delay_s, present):
 
     assert judged(light) == [present]
     assert judged([0.0] * len(light)) == judged(rng.sample(light, len(light))) == []
+
+
+@pytest.mark.parametrize(("black", "present"), [(0.0, False), (0.002, True)])
+def test_dark_frames_that_are_clipped_to_black_are_named(black, present):
+    states = [frozenset(leds) for leds in ((), ("nir0",), ("nir0", "nir1"), ("nir1",))] * 6
+    log = LightLog(RIG, (Edge(n / 30, n / 30, lit, n / 30) for n, lit in enumerate(states)))
+    readings = [
+        Reading("nir", n / 30 + 0.01, n / 30 + 0.014, max(0.0, 0.001 + 0.1 * len(lit) - black))
+        for n, lit in enumerate(states)
+    ]
+    assert [symptom.present for symptom in symptoms.linearity(readings, log)] == [present]
 
 
 def test_real_colour_cameras_are_in_focus_until_they_are_blurred(data):
