@@ -109,6 +109,7 @@ evaluate-spotlight: install
 	$(call EVALUATE,-daylight) --series 26 --scene mask_spotlight=60 --condition daylight
 	$(call EVALUATE,-850) --series 27 --scene mask_spotlight=60 --condition lamp_850
 	$(call EVALUATE,-rocked) --series 28 --scene mask_in_step=30 --condition led_ripple
+	$(call EVALUATE,-partial) --series 34 --scene mask_partial=60
 
 evaluate-tone-curve: install
 	$(EVALUATE) --fault stock_curve --series 29 --scene live=60 --scene mask_spotlight=20

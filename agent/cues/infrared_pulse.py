@@ -25,8 +25,8 @@ class InfraredLimits:
     """Amplitudes are r.m.s. shares of the light."""
 
     min_sigmas: float = 3.6  # chance gives as much, at some evaluation, in 1 check of 1,500
-    min_zone_sigmas: float = 2.0  # on the cheeks, and on the nose or forehead, each alone
-    min_in_zone: float = 0.25  # of the stronger zone
+    min_in_zone: float = 0.25  # of the strongest zone; bare cheeks alone give the nose up to 0.15
+    min_zone_sigmas: float = 2.0  # above that, on the cheeks and on the nose or forehead
     min_amplitude: float = 0.0002  # half of the weakest published one
     min_of_colour: float = 0.04  # of the pulse in green; published ratios begin at 0.1
     max_from_other_light: float = 0.5  # of the amplitude
@@ -95,7 +95,7 @@ def _not_blood(found: InfraredFit, green: float) -> tuple[str, str] | None:
     cheeks, *middle = found.zones
     zones = cheeks, max(middle, key=lambda zone: zone.sigmas)
     least = LIMITS.min_in_zone * max(zone.amplitude for zone in found.zones)
-    if any(zone.sigmas < LIMITS.min_zone_sigmas or zone.amplitude < least for zone in zones):
+    if any(zone.amplitude < least + LIMITS.min_zone_sigmas * zone.noise for zone in zones):
         return "face_covered", "the pulse must show on the cheeks, and on the nose or forehead"
     return None
 

@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from agent.challenge.light_log import LightLog
 from agent.config.check import CheckSettings
-from agent.cues.analysis.matched_filter import MatchedFilter
+from agent.cues.analysis.matched_filter import Match, MatchedFilter
 from agent.cues.analysis.skin_series import skin_series
 from agent.cues.catalogue import CUES
 from agent.cues.evidence import Evidence
@@ -195,6 +195,17 @@ def test_noise_lets_nobody_in_and_condemns_nobody(blood):
 @pytest.mark.parametrize("bare", ZONES)
 def test_a_mask_that_leaves_one_zone_bare_does_not_pass(bare):
     assert answer(infrared_pulse(seen(blood=0.003, where=bare))) == ("unknown", "face_covered")
+
+
+def test_what_spills_from_bare_cheeks_onto_the_nose_is_not_a_second_zone():
+    series = skin_series(seen(blood=0.001))
+    found = MatchedFilter(series).fit(lambda t: 1.41 * np.sin(2 * np.pi * 1.2 * t), 1.2)
+
+    def with_nose(amplitude):
+        zones = Match(0.0008, 0.0001, 30), Match(amplitude, 0.0001, 30)
+        return answer(judge(replace(found, zones=zones), series, 0))
+
+    assert [with_nose(0.00025), with_nose(0.0006)] == [("unknown", "face_covered"), ("pass", "ok")]
 
 
 def test_a_cap_or_a_fringe_over_the_forehead_is_tolerated():
