@@ -95,14 +95,11 @@ def test_aim_names_that_part_alone(models, case):
 def test_health_names_that_part_alone_until_it_is_mended(models, monkeypatch, case):
     door, wanted = door_with(case.fault), {case.health} - {None}
     core = Core(door, CONFIG.check, models, partial(draw, Random(1)))
-    results = []
     for _ in range(6 if wanted else 3):
-        result, named = ask(core, door)
-        results.append(result)
-        if named:
+        if named := ask(core, door)[1]:
             break
     assert named == wanted
     if case.fault.kind == "late" or case.fault == SimFault("defocus", "rgb"):
-        assert "live" in results
+        assert any(ask(core, door) == ("live", wanted) for _ in range(3))
     monkeypatch.setattr(door.faults, "amount", lambda *_: 0.0)
     assert any(not ask(core, door)[1] for _ in range(6))
