@@ -75,6 +75,7 @@ def _optics(survey: Survey, config: Config, *, flash: bool) -> Iterator[Result]:
         yield Result("eyes", "skip", "needs one face and the NIR LEDs")
     yield from check_leds(survey, flash=flash, needs_steady=config.check.infrared_pulse != "never")
     for _ in range(_MAX_COUNTING_S):
-        if len(list(survey.losses())) < len(CAMERAS):
-            survey.probe.rest(1.0)
+        if len(list(survey.losses())) == len(CAMERAS):
+            break
+        survey.probe.rest(1.0)
     yield from survey.losses()

@@ -77,8 +77,9 @@ class MatchedFilter:
         by_clothes = LIMITS.left_of_clothes * first.effects(skin)[-1] * ripple
         rocking = np.column_stack([nuisances.left_of_rocking(series), by_clothes])
         noise = _frame_noise(series.times_s, first.rest(skin))
-        self._skin = _Projection(series.times_s, targets, columns, noise)
-        self._rocking = _Projection(series.times_s, rocking, leds, noise)
+        sines = np.exp(2j * np.pi * np.outer(series.times_s, _NOISE_HZ)).view(np.float64)
+        self._skin = _Projection(targets, columns, sines, noise)
+        self._rocking = _Projection(rocking, leds, sines, noise)
 
     def fit(self, waveform_at: Callable[[Reals], Reals], hz: float) -> InfraredFit:
         """`waveform_at` gives a level of unit variance at any times, and `hz` is its rate."""
@@ -102,12 +103,11 @@ class MatchedFilter:
 class _Projection:
     """Some series less their nuisances. Each frame is weighted by its own noise."""
 
-    def __init__(self, times_s: Reals, series: Reals, columns: Reals, noise: Reals) -> None:
+    def __init__(self, series: Reals, columns: Reals, sines: Reals, noise: Reals) -> None:
         usual = float(np.median(noise))
         self._weights = weights = usual / noise
         self._series = weights[:, None] * series
         self._ridge = Ridge(weights[:, None] * columns, LIMITS.ridge * usual)
-        sines = np.exp(2j * np.pi * np.outer(times_s, _NOISE_HZ)).view(np.float64)
         sines = weights[:, None] * sines
         free = self._ridge.rest(sines)
         self._sines = free / np.sqrt((free * sines).sum(axis=0).clip(1e-9))
