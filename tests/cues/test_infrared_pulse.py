@@ -104,6 +104,7 @@ def matched(evidence):
     [
         {},
         {"daylight": 0.6},
+        {"ripple": 0.005},
         {"ripple": 0.005, "hair": False},
         {"jolt_s": 3},
         {"curve": stock},
@@ -114,7 +115,7 @@ def matched(evidence):
 def test_a_pulse_is_measured_under_changing_leds_sway_and_other_light(light):
     evidence = seen(blood=0.001, **light)
     assert answer(infrared_pulse(evidence)) == ("pass", "ok")
-    assert matched(evidence).amplitude == pytest.approx(0.001 / np.sqrt(2), rel=0.4)
+    assert matched(evidence).amplitude == pytest.approx(0.001 / np.sqrt(2), rel=0.3)
 
 
 @pytest.mark.parametrize("ripple", [0.002, 0.01])
