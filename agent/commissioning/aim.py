@@ -11,7 +11,7 @@ import numpy as np
 from agent.commissioning.probe import BrokenPartError, Probe, TooNearError
 from agent.commissioning.result import Result
 from agent.commissioning.survey import BURSTS, Survey
-from agent.engine.symptoms import MIN_FOCUS, around, eye_focus
+from agent.engine.symptoms.picture import MIN_FOCUS, around, eye_focus
 from agent.perception.eye.sample import IRIS_MM
 from agent.perception.face.position import USUAL_PLACE_MM, place_mm
 from agent.web.aim import Banner, View

@@ -7,7 +7,7 @@ import numpy as np
 
 from agent.commissioning.probe import level
 from agent.commissioning.result import Result
-from agent.engine.symptoms import tiles
+from agent.engine.symptoms.picture import tiles
 from drivers.arrays import Floats
 from drivers.door import Frame
 

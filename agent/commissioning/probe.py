@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from agent.engine.diagnosis import CameraWatch, Problem, Reading
-from agent.engine.symptoms import Cadence
+from agent.engine.symptoms.cadence import Cadence
 from agent.perception.face.head import Head
 from agent.perception.face.position import too_near
 from drivers.door import CAMERAS, Box, Door, Edge, Fault, Frame, LightLimitError, Schedule, Step

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from agent.engine.symptoms import Symptom
+from agent.engine.symptoms.symptom import Symptom
 
 
 @dataclass(frozen=True)

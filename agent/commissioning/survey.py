@@ -19,8 +19,9 @@ from agent.commissioning.probe import DARK, PAIR, Probe
 from agent.commissioning.result import Result
 from agent.config.check import CheckSettings
 from agent.cues.analysis.obstacles import eye_obstacle, shaded
-from agent.engine import symptoms
 from agent.engine.diagnosis import Reading, dark_led, working_leds
+from agent.engine.symptoms import lighting, picture
+from agent.engine.symptoms.symptom import Symptom
 from agent.perception.eye.observer import EyeObserver
 from agent.perception.eye.sample import Eye, EyeSample
 from agent.perception.face.tracker import Tracker
@@ -54,7 +55,7 @@ class Survey:
         self.frames: dict[Camera, Frame] = {}  # the latest; the eye camera's is a lit one
         self._faces = Tracker(probe.models)
         self._eyes = EyeObserver(rig, probe.models, CheckSettings())
-        self._inspector = symptoms.Inspector(rig)
+        self._inspector = picture.Inspector(rig)
         self._symbols = cycle((0, 5, 1, 4, 2, 3))  # so that every burst lights all four LEDs
         self._slot_s = 2 * (1 / rig.nir.fps + _DELAY_S) + rig.nir.exposure_s + rig.nir.readout_s
         self._metered_s: float | None = None
@@ -125,15 +126,15 @@ class Survey:
             runs = [
                 [s for s in b.shots if s.locked and s.start_s >= settled_s] for b in self.bursts
             ]
-            yield from _results("lamp flicker", symptoms.flicker(self.readings))
+            yield from _results("lamp flicker", picture.flicker(self.readings))
             yield from camera_checks.drift(runs)
 
     def focus(self, camera: Camera) -> Iterator[Result]:
-        found = symptoms.focus(camera, self.readings)
+        found = picture.focus(camera, self.readings)
         return _results(f"{camera} focus", found, harmless=camera == "rgb")
 
     def led_delay(self) -> Iterator[Result]:
-        return _results("led delay", symptoms.led_delay(self.readings, self.edges, self.probe.rig))
+        return _results("led delay", lighting.led_delay(self.readings, self.edges, self.probe.rig))
 
     def losses(self) -> Iterator[Result]:
         """A line for each camera of which enough has been seen since the probe began."""
@@ -171,7 +172,7 @@ class Survey:
         found = f"{why.capitalize()} ({reason})"
         if reason == "glare":
             return Result.of("eyes", False, found, remedy(reason))
-        return Result.of("eyes", False, found, symptoms.REFOCUS["nir"], "camera:nir")
+        return Result.of("eyes", False, found, picture.REFOCUS["nir"], "camera:nir")
 
     def pulse(self, led: Led) -> Result:
         """Light an LED that is no part of the code, once."""
@@ -184,7 +185,7 @@ class Survey:
         first, second = (frozenset({led}) for led in sorted(PAIR))
         pattern = [(self._slot_s, lit) for lit in (DARK, first, PAIR, second) * 4]
         readings = [Reading.of(frame) for frame in self.probe.play(pattern)]
-        check, found = "nir linearity", symptoms.linearity(readings, self._log(self.probe.edges))
+        check, found = "nir linearity", lighting.linearity(readings, self._log(self.probe.edges))
         unsure = "could not be judged. Keep daylight off the face, and hold still at 40 cm."
         return next(_results(check, found), Result(check, "skip", unsure))
 
@@ -213,7 +214,5 @@ def _open_share(burst: Burst) -> float:
     return sum(is_open) / max(1, len(is_open))
 
 
-def _results(
-    check: str, found: Iterable[symptoms.Symptom], *, harmless: bool = False
-) -> Iterator[Result]:
+def _results(check: str, found: Iterable[Symptom], *, harmless: bool = False) -> Iterator[Result]:
     return (Result.of_symptom(check, symptom, harmless=harmless) for symptom in found)

@@ -10,7 +10,7 @@ from random import Random
 import numpy as np
 
 from agent.commissioning.probe import DARK, PAIR, Probe, level
-from agent.engine.symptoms import light_given
+from agent.engine.symptoms.lighting import light_given
 from drivers.arrays import Reals
 from drivers.door import GAMMA
 from drivers.errors import InputError

@@ -4,12 +4,12 @@ import math
 from collections import Counter
 from pathlib import Path
 
+from agent.engine.diagnosis import LIMITS as DIAGNOSIS
 from drivers.door import CAMERAS, Camera, Edge, Frame
 from drivers.rig import Rig
 
 WINDOW_S = 5.0
 _FLOWING_S = 1.0  # an idle eye camera still gives four frames a second
-_WAKING_S = 0.3  # for the eye camera to reach its full rate once the LEDs are lit
 
 
 class FrameRates:
@@ -27,7 +27,7 @@ class FrameRates:
 
     def see(self, event: Frame | Edge) -> None:
         if isinstance(event, Edge):
-            from_s = min(self._full_rate_from_s["nir"], event.at_s + _WAKING_S)
+            from_s = min(self._full_rate_from_s["nir"], event.at_s + DIAGNOSIS.lit_for_s)
             self._full_rate_from_s["nir"] = from_s if event.lit else math.inf
             return
         camera, last_s = event.camera, self._last_s[event.camera]

@@ -7,7 +7,7 @@ from agent.challenge.schedule import Challenge, Terms
 from agent.config.check import CheckSettings
 from agent.engine.diagnosis import Reading
 from agent.engine.gate import Event, Gate, Output
-from agent.engine.symptoms import Inspector
+from agent.engine.symptoms.picture import Inspector
 from agent.events import Request, Tick
 from agent.perception.eye.observer import EyeObserver
 from agent.perception.eye.sample import EyeSample

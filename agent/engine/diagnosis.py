@@ -1,6 +1,6 @@
 """Which camera or LED is broken. The daemon, `aim` and `doctor` all ask here, so they agree.
 
-Parts that work, but badly, are left to symptoms.py.
+Parts that work, but badly, are left to symptoms/.
 
 An LED can report success and emit nothing, so only a camera can tell. Each LED's share of the
 picture's brightness is fitted to the changes from frame to frame. A cap or a hand shades only a
@@ -35,7 +35,7 @@ class Limits:
     min_share_of_brightest: float = 0.2
     min_white: float = 0.02  # natural log, mid-picture; about the least that the flash cue can use
     dark_before_s: float = 0.3  # of frames before a challenge, which show the room's own light
-    lit_for_s: float = 0.3  # by then a working eye camera has seen the LEDs
+    lit_for_s: float = 0.3  # by then a working eye camera has seen the LEDs, and runs at full rate
     fading_s: float = 0.03  # the LEDs may still shine this long after they are cancelled
 
 
@@ -52,7 +52,7 @@ class Reading:
     light: float  # linear from the eye camera, and its log from the colour camera
     blank: bool = False
     locked: bool = True
-    # Only in some frames: see symptoms.Inspector.
+    # Only in some frames: see symptoms/picture.py.
     focus: float | None = None
     flicker: float | None = None
 

@@ -2,9 +2,9 @@
 
 from collections import Counter, deque
 
-from agent.engine import symptoms
 from agent.engine.check import Check
 from agent.engine.diagnosis import LIMITS, CameraWatch, Reading, working_leds
+from agent.engine.symptoms import cadence, lighting, picture
 from agent.events import Result
 from drivers.door import CAMERAS, Fault
 from drivers.rig import Rig
@@ -17,7 +17,7 @@ _CHALLENGES_RUNNING = 3  # that must show a symptom which one visitor could have
 class Health:
     def __init__(self, rig: Rig) -> None:
         self.degraded: set[str] = set()  # such as slow:camera:rgb; none of them stops a check
-        self.cadence = symptoms.Cadence(rig)
+        self.cadence = cadence.Cadence(rig)
         self._cadence_s = float("-inf")
         self._streaks: Counter[str] = Counter()
         self._cameras = CameraWatch()
@@ -75,11 +75,11 @@ class Health:
         from_s = max(evidence.challenge.start_s - LIMITS.dark_before_s, self._dark_from_s)
         readings = [reading for reading in self._readings if reading.start_s >= from_s]
         for symptom in (
-            *symptoms.focus("rgb", readings),
-            *symptoms.focus("nir", readings),
-            *symptoms.flicker(readings),
-            *symptoms.linearity(readings, evidence.log),
-            *symptoms.led_delay(readings, evidence.log.edges, evidence.rig),
+            *picture.focus("rgb", readings),
+            *picture.focus("nir", readings),
+            *picture.flicker(readings),
+            *lighting.linearity(readings, evidence.log),
+            *lighting.led_delay(readings, evidence.log.edges, evidence.rig),
         ):
             self.note(symptom.fault, present=symptom.present)
         working = working_leds(readings, evidence.log)

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from agent.challenge.light_log import LightLog
-from agent.engine import symptoms
 from agent.engine.diagnosis import Reading
 from agent.engine.health import Health
+from agent.engine.symptoms import lighting, picture
 from drivers.door import Edge
 from drivers.rig import Rig
 from drivers.sim.conditions import Conditions
@@ -87,8 +87,8 @@ def test_flicker_and_blur_are_told_from_a_restless_person_in_daylight(fault):
     faults = [SimFault(fault)] if fault else []
     door = SimDoor("live", 2, eye_camera=False, faults=faults, conditions=rough)
     door.meter((0, 0, 1, 1))
-    readings = list(map(symptoms.Inspector(RIG).read, events(door, 1.5)))
-    found = [*symptoms.flicker(readings), *symptoms.focus("rgb", readings)]
+    readings = list(map(picture.Inspector(RIG).read, events(door, 1.5)))
+    found = [*picture.flicker(readings), *picture.focus("rgb", readings)]
     assert [symptom.present for symptom in found] == [fault == "flicker", fault == "defocus"]
 
 
@@ -102,7 +102,7 @@ def test_light_that_is_out_of_step_with_its_edges(delay_s, present):
 
     def judged(light):
         readings = [Reading("nir", s, s + 0.004, x) for s, x in zip(times_s, light, strict=True)]
-        return [symptom.present for symptom in symptoms.led_delay(readings, edges, RIG)]
+        return [symptom.present for symptom in lighting.led_delay(readings, edges, RIG)]
 
     assert judged(light) == [present]
     assert judged([0.0] * len(light)) == judged(rng.sample(light, len(light))) == []
@@ -116,16 +116,16 @@ def test_dark_frames_that_are_clipped_to_black_are_named(black, present):
         Reading("nir", n / 30 + 0.01, n / 30 + 0.014, max(0.0, 0.001 + 0.1 * len(lit) - black))
         for n, lit in enumerate(states)
     ]
-    assert [symptom.present for symptom in symptoms.linearity(readings, log)] == [present]
+    assert [symptom.present for symptom in lighting.linearity(readings, log)] == [present]
 
 
 def test_real_colour_cameras_are_in_focus_until_they_are_blurred(data):
-    limit = symptoms.MIN_FOCUS["rgb"]
+    limit = picture.MIN_FOCUS["rgb"]
     for name in ("live_p43.mp4", "live_p44.mp4", "live_n03a.mp4", "live_n10a.mp4", "live_p52.mkv"):
         with closing(read_video(data / "face" / name)) as frames:
             frame = next(islice(frames, 15, None))
         sharp, blurred = (
-            symptoms.picture_focus(pixels, RIG.rgb.focal_px)
+            picture.picture_focus(pixels, RIG.rgb.focal_px)
             for pixels in (frame.pixels, cv2.GaussianBlur(frame.pixels, (0, 0), 1.6))
         )
         assert blurred < limit < sharp, name
