@@ -1,7 +1,6 @@
 """Seeded randomness: named streams, wandering signals, textures and sensor noise."""
 
 import zlib
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -56,7 +55,6 @@ def blur(image: Floats, sigma_px: float) -> Floats:
     return floats(cv2.GaussianBlur(image, (0, 0), sigma_px))
 
 
-@lru_cache(maxsize=8)
 def noise_sheet(shape: tuple[int, ...], grain_px: float = 1.0) -> Floats:
     """Unit noise, from which each frame of this shape cuts a window at a random place."""
     rng = stream(round(grain_px), "sensor")

@@ -49,6 +49,7 @@ class Footage:
         self._zoom = float(spacing_mm * view.px_per_mm(rest) / np.median(spacing))
         self._shift = np.array(view.project(rest)) - self._zoom * np.median(middle, axis=0)
         self._view, self._clip = view, clip
+        self._noise_sheet = noise_sheet((view.height, view.width, 3))
         self._offset_s = start_s - float(clip.times_s[0])
         self._times_s = np.asarray(clip.times_s, float) + self._offset_s
         self.end_s = float(self._times_s[-1])
@@ -110,5 +111,5 @@ class Footage:
         reach = 0.05 + 0.95 * inside(1 - across**2 - down**2, 0.4)
         share = exposure.share("white", floats(np.linspace(0, 1, view.height))[:, None])
         gain = floats(cv2.pow(1 + flash * reach * share, 1 / GAMMA))
-        dither = 0.4 * noise_sheet(pixels.shape)[window(rng, pixels.shape)]
+        dither = 0.4 * self._noise_sheet[window(rng, pixels.shape)]
         return np.asarray(cv2.convertScaleAbs(pixels * gain[..., None] + dither), np.uint8)

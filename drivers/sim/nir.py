@@ -53,7 +53,7 @@ class NirCamera:
         self._hot = tuple(
             rng.integers(side, size=_HOT_PIXELS) for side in (view.height, view.width)
         )
-        sheet = noise_sheet((view.height, view.width))
+        self._sheet = sheet = noise_sheet((view.height, view.width))
         self._grain = cv2.convertScaleAbs(sheet, alpha=head.noise_levels, beta=_GRAIN_OFFSET)
         self._figure = figure
         self._staged: tuple[tuple[Pose, bool], _Body, NirEyes] | None = None
@@ -80,7 +80,8 @@ class NirCamera:
         key = figure.stance(at_s), pose.cap
         if self._staged is None or self._staged[0] != key:
             figure = replace(figure.dressed(pose), rest=key[0])
-            self._staged = key, _Body(self._head, self._small, figure), NirEyes(self._head, figure)
+            body = _Body(self._head, self._small, figure)
+            self._staged = key, body, NirEyes(self._head, figure, self._sheet)
         return self._staged[1:]
 
     def _encoded(self, light: Floats) -> Pixels:

@@ -12,7 +12,7 @@ from drivers.door import Pixels
 from drivers.rig import NIR_LEDS, Led, Point
 from drivers.sim.anatomy import BLUE, NIR
 from drivers.sim.body import Flashes, Pose
-from drivers.sim.chance import floats, noise_sheet, stream, window
+from drivers.sim.chance import floats, stream, window
 from drivers.sim.eye import CORNEA_ARM_MM, PUPIL_ARM_MM, Eye, Spot
 from drivers.sim.figure import Figure
 from drivers.sim.light_head import GAMMA, VISIBLE, LightHead
@@ -40,8 +40,9 @@ class Shining:
 
 
 class NirEyes:
-    def __init__(self, head: LightHead, figure: Figure) -> None:
+    def __init__(self, head: LightHead, figure: Figure, noise_sheet: Floats) -> None:
         self._rng = rng = stream(figure.seed, "nir eyes")
+        self._noise_sheet = noise_sheet
         self._head, self._figure, self._kind = head, figure, figure.scene.eyes
         rest = figure.rest
         self._eye = Eye(figure, head.view.px_per_mm(rest), head.blur_px(rest.distance_mm))
@@ -118,7 +119,7 @@ class NirEyes:
         eye.reflect(ball, middle, scale, self._spots(pose, turn, pupil_mm, lit, total))
         if self._kind in ("living", "glass"):
             eye.reflect(ball, middle, scale, self._windows(turn, ambient))
-        noise = noise_sheet((head.view.height, head.view.width))[window(self._rng, eye.shape)]
+        noise = self._noise_sheet[window(self._rng, eye.shape)]
         noisy = np.maximum(cv2.scaleAdd(noise, head.read_noise, ball) + head.black, 1e-7)
         return floats(cv2.pow(noisy, 1 / GAMMA))
 

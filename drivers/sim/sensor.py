@@ -30,6 +30,7 @@ class Unrest:
     def __init__(self, seed: int, name: str, plain: Floats) -> None:
         self._rng, self._plain = stream(seed, name), plain
         self._patch_depth = log_uniform(stream(seed, "patches"), *_PATCH_DEPTH)
+        self._sheet = noise_sheet(plain.shape, _PATCH_PX)
         self._patched = self._patch()
         self._wobble = Wander(self._rng, 3, 0.1, 1.0, order=1)
         self._wobble_depth = self._rng.uniform(*_WOBBLE_DEPTH)
@@ -45,8 +46,7 @@ class Unrest:
         return floats(1 + self._wobble_depth * self._wobble(at_s))
 
     def _patch(self) -> Floats:
-        shape = self._plain.shape
-        noise = noise_sheet(shape, _PATCH_PX)[window(self._rng, shape)]
+        noise = self._sheet[window(self._rng, self._plain.shape)]
         change = cv2.multiply(self._plain, noise, scale=self._patch_depth)
         change[..., 3:] = 0
         return floats(cv2.add(change, self._plain, dst=change))
