@@ -11,11 +11,13 @@ from agent.cues.analysis import (
     movement,
     nuisances,
     obstacles,
+    skin_series,
     tones,
 )
 from agent.cues.catalogue import CUES
 from agent.engine import admission, attempt, check, coach, diagnosis, gate, track, visitor
 from agent.perception.eye import (
+    clothes,
     grain,
     observer,
     outline,
@@ -25,15 +27,15 @@ from agent.perception.eye import (
     spots,
     tracker,
 )
-from agent.perception.face import cropped, position
+from agent.perception.face import background, cropped, position, regions
 from agent.perception.face import tracker as face_tracker
 
 # Those that no single cue owns. Each of these modules has a frozen `LIMITS`.
 _SHARED = (
     *(constriction, decode, measures, movement, obstacles, tones),
     *(grain, outline, print_calibration, pupil, spots, tracker),
-    *(matched_filter, nuisances, observer, skin),
-    *(cropped, face_tracker, position),
+    *(matched_filter, nuisances, skin_series, clothes, observer, skin),
+    *(background, cropped, face_tracker, position, regions),
     *(admission, attempt, check, coach, diagnosis, gate, track, visitor),
 )
 

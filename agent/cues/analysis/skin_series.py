@@ -17,9 +17,16 @@ _NIR = frozenset(NIR_LEDS)
 _AXIS: frozenset[Led] = frozenset({"axis"})
 _UNFILTERED: frozenset[Led] = frozenset({"axis", "blue", "white"})
 _Row = tuple[float, SkinLight, frozenset[Led]]
-_MIN_FRAMES = 25
-_MAX_UNSEEN_S = 0.5  # at the end; and from any lit frame to the nearest dark one
-_MIN_LIGHT = 1e-4  # of full scale
+
+
+@dataclass(frozen=True)
+class Limits:
+    min_frames: int = 25
+    max_unseen_s: float = 0.5  # at the end; and from any lit frame to the nearest dark one
+    min_light: float = 1e-4  # of full scale
+
+
+LIMITS = Limits()
 
 
 class OtherLight(NamedTuple):
@@ -59,16 +66,16 @@ class SkinSeries:
     def own_light(self) -> Reals:
         """The log of what our LEDs alone return: lit frames less the dark frames round them."""
         if not len(self.dark):
-            return np.asarray(np.log(self.lit.clip(_MIN_LIGHT)))
+            return np.asarray(np.log(self.lit.clip(LIMITS.min_light)))
         between = [np.interp(self.times_s, self.dark_times_s, column) for column in self.dark.T]
-        return np.asarray(np.log((self.lit - np.transpose(between)).clip(_MIN_LIGHT)))
+        return np.asarray(np.log((self.lit - np.transpose(between)).clip(LIMITS.min_light)))
 
     def other_light(self, waveform: Reals, when_dark: Reals) -> OtherLight | None:
         """Given a waveform at the lit frames' times and at the dark ones'. None without those."""
         if not len(self.dark):
             return None
         lit, dark = (levels[:, : HAIR.start].mean(axis=1) for levels in (self.lit, self.dark))
-        ours = max(lit.mean() - dark.mean(), _MIN_LIGHT)
+        ours = max(lit.mean() - dark.mean(), LIMITS.min_light)
         steps, changes = np.diff(when_dark), np.diff(dark) / ours
         power = steps @ steps + 1e-9
         amplitude = steps @ changes / power
@@ -84,7 +91,7 @@ class SkinSeries:
 def skin_series(evidence: Evidence) -> SkinSeries | None:
     """Under the latest template, which must reach up to the present."""
     last = next((sample for sample in reversed(evidence.eyes) if sample.skin), None)
-    if last is None or last.skin is None or evidence.until_s - last.at_s > _MAX_UNSEEN_S:
+    if last is None or last.skin is None or evidence.until_s - last.at_s > LIMITS.max_unseen_s:
         return None
     # Only a rig with the blue LED lacks the band-pass filter that hides the flash.
     in_band = _NIR | (_UNFILTERED if "blue" in evidence.rig.optional_leds else _AXIS)
@@ -97,7 +104,7 @@ def skin_series(evidence: Evidence) -> SkinSeries | None:
             if leds is not None and leds <= _NIR:
                 row = (sample.start_s + sample.at_s) / 2, sample.skin, leds
                 (lit if leds else dark).append(row)
-    if len(lit) < _MIN_FRAMES:
+    if len(lit) < LIMITS.min_frames:
         return None
     times_s, skins, lights = zip(*sorted(lit, key=lambda row: row[0]), strict=True)
     dark.sort(key=lambda row: row[0])
@@ -120,4 +127,4 @@ def skin_series(evidence: Evidence) -> SkinSeries | None:
 
 def _covers(dark_times_s: Reals, times_s: Reals) -> bool:
     nearest_s = np.abs(times_s[:, None] - dark_times_s).min(axis=1, initial=np.inf)
-    return bool(nearest_s.max() < _MAX_UNSEEN_S)
+    return bool(nearest_s.max() < LIMITS.max_unseen_s)

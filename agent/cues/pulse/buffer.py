@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agent.cues.pulse.limits import LIMITS
 from agent.perception.face.background import PARTS
 from agent.perception.face.regions import CELLS, MOVEMENTS, SKIN
 from agent.perception.face.sample import FaceSample
@@ -22,8 +23,6 @@ CAPACITY = 640  # frames; past 64 fps the window is shorter
 HZ_STEP = 0.05
 HZ = np.arange(10, 130) * HZ_STEP  # 0.5 to 6.45 Hz: every heart rate, and its second harmonic
 HEART = (HZ > 0.69) & (HZ < 3.11)  # 42 to 186 beats a minute
-_USABLE_LEVELS = (8.0, 250.0)  # outside them a patch is black or burnt out
-_EDGE_GUARD_S = 0.025  # a light may switch this far from its planned time
 _SKIN = slice(0, SKIN.stop * CELLS)
 _EYES = slice(_SKIN.stop, _SKIN.stop + 2)
 _ROOM = slice(_EYES.stop, _EYES.stop + PARTS)
@@ -110,7 +109,7 @@ class PulseBuffer:
         self._colours[:, slot] = np.log((levels + 1) / (_levels(before) + 1))
         self._movements[slot] = sample.pose - before.pose
         self._movements[slot, :2] /= sample.head.spacing_px
-        low, high = _USABLE_LEVELS
+        low, high = LIMITS.usable_levels
         self._usable[slot] = (levels[1] > low) & (levels.max(axis=0) < high)
         self._usable[slot, _ROOM] = sample.clear
         self._waves[slot] = np.exp(-2j * np.pi * HZ * self._spans_s[slot].mean())
@@ -142,4 +141,5 @@ def _levels(sample: FaceSample) -> Floats:
 
 def _across(spans_s: Reals, from_s: float, to_s: float) -> NDArray[np.bool_]:
     began_s, ended_s = spans_s[:, 0, 0], spans_s[:, 1, 1]
-    return np.asarray((began_s < to_s + _EDGE_GUARD_S) & (ended_s > from_s - _EDGE_GUARD_S))
+    guard_s = LIMITS.edge_guard_s
+    return np.asarray((began_s < to_s + guard_s) & (ended_s > from_s - guard_s))

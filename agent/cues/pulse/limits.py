@@ -11,7 +11,9 @@ class PulseLimits:
     # What is needed before a window is judged
     min_window_s: float = 2.5  # two beats of a slow heart
     min_fps: float = 11.5  # 12, less what uneven frame times take; slower, harmonics alias
-    min_usable_skin: float = 0.25  # the share of cells that are neither black nor burnt out
+    usable_levels: tuple[float, float] = (8.0, 250.0)  # outside them a cell is black or burnt out
+    min_usable_skin: float = 0.25  # the share of cells within them
+    edge_guard_s: float = 0.025  # a light of ours may switch this far from its planned time
     min_saturation: float = 1.5  # grey levels between two colours of the skin
 
     # Nuisance regression and weights

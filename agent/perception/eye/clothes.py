@@ -3,6 +3,8 @@
 Clothes have no blood, and are lit by the same LEDs as the face, so they show the LEDs' own ripple.
 """
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -12,10 +14,20 @@ from drivers.door import LINEAR, Pixels
 
 _ROWS, _COLUMNS = 44, 16  # over the whole frame; often only a strip of the shoulders is in it
 _SAMPLES = 8  # pixels each way stand for a cell
-# In eye spacings from between the eyes.
-_HEAD_MIDDLE, _HEAD_HALF = 0.3, (1.3, 1.6)
-_NECK_HALF_WIDTH, _NECK_END = 0.8, 2.4
-_JAW = 1.0
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Where skin may be, in eye spacings from between the eyes."""
+
+    head_middle: float = 0.3
+    head_half: tuple[float, float] = (1.3, 1.6)  # across and down
+    neck_half_width: float = 0.8
+    neck_end: float = 2.4
+    jaw: float = 1.0
+
+
+LIMITS = Limits()
 
 
 class Clothes:
@@ -23,9 +35,10 @@ class Clothes:
         middles = np.indices((_ROWS, _COLUMNS))[::-1].reshape(2, -1).T + 0.5
         places_px = middles / (_COLUMNS, _ROWS) * shape[::-1]
         x, y = ((places_px - np.mean(head.eyes, axis=0)) / head.spacing_px).T
-        on_head = np.hypot(x / _HEAD_HALF[0], (y - _HEAD_MIDDLE) / _HEAD_HALF[1]) < 1
-        on_neck = (np.abs(x) < _NECK_HALF_WIDTH) & (y < _NECK_END)
-        self._cells = (y > _JAW) & ~on_head & ~on_neck
+        wide, tall = LIMITS.head_half
+        on_head = np.hypot(x / wide, (y - LIMITS.head_middle) / tall) < 1
+        on_neck = (np.abs(x) < LIMITS.neck_half_width) & (y < LIMITS.neck_end)
+        self._cells = (y > LIMITS.jaw) & ~on_head & ~on_neck
 
     def measure(self, pixels: Pixels) -> Floats:
         size = 2 * _SAMPLES * _COLUMNS, _SAMPLES * _ROWS

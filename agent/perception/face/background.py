@@ -1,6 +1,7 @@
 """The light on the room behind a face: a lamp that fakes a pulse shows there too."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -14,7 +15,15 @@ _TILES = 16  # across and down; a tile is background as a whole or not at all
 _PART_OF = np.kron(np.arange(PARTS).reshape(4, 4), np.ones((4, 4), int)).ravel()
 _MEMBERS = (np.arange(PARTS)[:, None] == _PART_OF).astype(np.float32)
 _X, _Y = (np.indices((_TILES, _TILES))[::-1].reshape(2, -1) + 0.5) / _TILES
-USABLE_LEVELS = (6.0, 243.0)  # black and burnt-out patches show no lamp, and seem free of noise
+
+
+@dataclass(frozen=True)
+class Limits:
+    # Black and burnt-out tiles show no lamp, and seem free of noise.
+    usable_levels: tuple[float, float] = (6.0, 243.0)
+
+
+LIMITS = Limits()
 
 
 class Background:
@@ -31,7 +40,7 @@ class Background:
     def measure(self, pixels: Pixels, faces: Sequence[Box]) -> tuple[Floats, NDArray[np.bool_]]:
         """Each part's colour, on a scale of its own, and whether any of it could be seen."""
         tiles = _tile_means(pixels)
-        low, high = USABLE_LEVELS
+        low, high = LIMITS.usable_levels
         clear = (tiles[:, 1] > low) & (tiles.max(axis=1) < high)
         for face in faces:
             clear &= ~_covered(face, *pixels.shape[1::-1])

@@ -4,6 +4,8 @@ Rows of `FaceSample.colours`: a 4x4 grid from under the eyes to the chin, the fo
 the eyes, which have no pulse, and last the parts of the background.
 """
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -50,8 +52,14 @@ BRIDGE = FOREHEAD[-1] + 1 + np.arange(len(_BRIDGE))
 MOVEMENTS = 9  # the length of a pose
 _EXPRESSION = np.array([(13, 14), (61, 291), (9, 168)]).T  # lips apart, mouth's width, brows up
 
-_BINDING_REACH = 0.45  # eye spacings; wider averages away more jitter, narrower follows turns
-_LID_REACH = 0.27  # landmarks this near an eye move with blinks
+
+@dataclass(frozen=True)
+class Limits:
+    binding_reach: float = 0.45  # eye spacings; wider averages more jitter, narrower follows turns
+    lid_reach: float = 0.27  # landmarks this near an eye move with blinks
+
+
+LIMITS = Limits()
 
 
 class Regions:
@@ -63,10 +71,10 @@ class Regions:
         origin = (left + right) / 2
         axes = np.array([right - left, (head.mouth - origin) / 1.1])
         marks = (landmarks - origin) @ np.linalg.pinv(axes)
-        steady = np.hypot(np.abs(marks[:, 0]) - 0.5, marks[:, 1]) > _LID_REACH
+        steady = np.hypot(np.abs(marks[:, 0]) - 0.5, marks[:, 1]) > LIMITS.lid_reach
         # A cell's place is the value at its centre of a plane fitted through the landmarks near it.
         offsets = np.insert(marks - _CELLS[:, None, :2], 0, 1, axis=2)
-        near = steady * np.exp(-(offsets[..., 1:] ** 2).sum(axis=2) / (2 * _BINDING_REACH**2))
+        near = steady * np.exp(-(offsets[..., 1:] ** 2).sum(axis=2) / (2 * LIMITS.binding_reach**2))
         weighted = (offsets * near[..., None]).transpose(0, 2, 1)
         eyes = [np.isin(np.arange(len(marks)), indices) / len(indices) for indices in _EYE_MARKS]
         cells = (np.linalg.pinv(weighted @ offsets)[:, :1] @ weighted)[:, 0]
