@@ -17,6 +17,7 @@ from agent.cues.analysis import (
 from agent.cues.catalogue import CUES
 from agent.engine import admission, attempt, check, coach, diagnosis, gate, track, visitor
 from agent.perception.eye import (
+    alignment,
     clothes,
     grain,
     observer,
@@ -34,7 +35,7 @@ from agent.perception.face import tracker as face_tracker
 _SHARED = (
     *(constriction, decode, measures, movement, obstacles, tones),
     *(grain, outline, print_calibration, pupil, spots, tracker),
-    *(matched_filter, nuisances, skin_series, clothes, observer, skin),
+    *(matched_filter, nuisances, skin_series, alignment, clothes, observer, skin),
     *(background, cropped, face_tracker, position, regions),
     *(admission, attempt, check, coach, diagnosis, gate, track, visitor),
 )

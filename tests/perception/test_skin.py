@@ -11,13 +11,16 @@ from drivers.door import GAMMA, Frame
 HEAD = Head(((350.0, 600.0), (740.0, 600.0)), (545, 850), (545, 1030), (0.3, 0.3), 0.8)
 
 
-def frame(zoom=1.0, shift_px=0.0, light=1.0, seed=0):
+def frame(zoom=1.0, shift_px=0.0, light=1.0, seed=0, roll=0.0, yaw=0.0):
     texture = cv2.resize(
         np.random.default_rng(0).normal(size=(36, 27)), (1088, 1456), None, 0, 0, 2
     )
     scene = 0.3 * np.exp(0.1 * texture)
     scene[:200] *= 0.3  # hair
-    move = cv2.getRotationMatrix2D((545, 600), 0, zoom)
+    if yaw:  # the sides of a head lie up to 30 mm behind the eyes
+        y, x = np.indices(scene.shape, np.float32)
+        scene = cv2.remap(scene, x + float(yaw) * 190 * ((x - 545) / 390) ** 2, y, cv2.INTER_LINEAR)
+    move = cv2.getRotationMatrix2D((545, 600), np.degrees(roll), zoom)
     move[0, 2] += shift_px
     scene = cv2.warpAffine(light * scene, move, (1088, 1456), borderMode=cv2.BORDER_REFLECT)
     grain = np.random.default_rng(seed).standard_normal(scene.shape, np.float32)
@@ -48,6 +51,18 @@ def test_a_brisk_move_is_followed():
     for shift_px in np.cumsum(np.arange(0, 36, 3)):  # up to 5 mm a frame
         pose = tracker.measure(frame(shift_px=shift_px)).pose
     assert pose[4] * HEAD.spacing_px == pytest.approx(shift_px, abs=1)
+
+
+def test_a_tilt_of_the_head_does_not_change_its_size():
+    tracker = SkinTracker(frame(), HEAD)
+    *_, tilted = (tracker.measure(frame(roll=roll)) for roll in np.linspace(0, 0.15, 10))
+    assert tilted.pose[:2].mean() == pytest.approx(0, abs=1.5e-3)
+
+
+def test_the_patches_stay_on_their_skin_as_the_head_turns():
+    tracker = SkinTracker(frame(), HEAD)
+    ahead, *_, turned = (tracker.measure(frame(yaw=yaw)) for yaw in np.linspace(0, 0.2, 10))
+    assert turned.levels[: HAIR.start] == pytest.approx(ahead.levels[: HAIR.start], rel=0.004)
 
 
 def test_the_clothes_leave_out_the_head_and_the_neck():

@@ -23,9 +23,11 @@ class Limits:
     hair: float = 0.03
     clothes: float = 0.2
     size: float = 0.1  # beyond the inverse square
-    shift: float = 0.03
-    turn: float = 0.3
-    pair_by_pose: float = 0.1  # a move changes the light of each pair in its own way
+    shift: float = 0.1
+    turn: float = 0.4
+    # A move, and a turn, change the light of each pair in its own way.
+    pair_by_move: float = 0.07
+    pair_by_turn: float = 0.3
     # What regression may leave of a unit of rocking: in size, two shifts, roll and two turns.
     left_of_rocking: tuple[float, ...] = (0.3, 0.045, 0.045, 0.045, 0.45, 0.45)
 
@@ -55,7 +57,8 @@ def of_movement(series: SkinSeries, zones: list[Reals], hair: Reals) -> Reals:
             LIMITS.turn * (wide - tall),
             LIMITS.turn * poses[:, 6:],
             *(LIMITS.turn * a * b for a, b in combinations_with_replacement(moves, 2)),
-            LIMITS.pair_by_pose * _each_by_each(pairs, poses[:, :6]),
+            LIMITS.pair_by_move * _each_by_each(pairs, poses[:, :6]),
+            LIMITS.pair_by_turn * _each_by_each(pairs, poses[:, 6:]),
         ]
     )
 
