@@ -15,7 +15,7 @@ from agent.engine.check import Check
 from agent.engine.health import Health
 from agent.engine.track import Track
 from agent.engine.visitor import Visitor
-from agent.events import Request, Result, Verdict
+from agent.events import Finding, Request, Result, Verdict
 from agent.perception.face.tracker import LIMITS as TRACKING
 from drivers.door import Door, Fault
 from models.pulse import PulseParameters
@@ -63,6 +63,7 @@ class Attempt:
         self._remedy: str | None = None  # and the prompt that may mend that
         self._not_before_s, self._waited_s = -math.inf, request.at_s
         self._held_up_s: dict[str, float] = defaultdict(float)
+        self._unchallenged: dict[str, Finding] = {}  # what is known without a challenge
         self.check: Check | None = None  # while a challenge plays
         self.last_check: Check | None = None
 
@@ -108,14 +109,17 @@ class Attempt:
             at_s=now_s,
             seconds=now_s - self._since_s,
             trigger=self.trigger,
-            cues=dict(check.findings) if check else {},
-            roles=check.roles if check else {},
+            cues=dict(check.findings if check else self._unchallenged),
+            roles=check.roles if check else dict.fromkeys(self._unchallenged, "required"),
             check_s=now_s - request.at_s,
         )
 
     def _wait(self, now_s: float, rules: Rules) -> Decision | None:
         track, obstacle = self._visitor.track, self._visitor.obstacle(now_s)
         waited_s, self._waited_s = now_s - self._waited_s, now_s
+        if track:
+            slow = self._visitor.too_slow
+            self._unchallenged = {"pulse": slow} if slow else {}
         if obstacle or track is None:
             obstacle = obstacle or "no_face"
             self._held_up_s[obstacle] += waited_s

@@ -1,11 +1,16 @@
 """Whoever stands at the door: their current track, and the camera's exposure on their face."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
 
+from agent.cues.pulse.reading import too_slow
 from agent.engine.coach import Coach
 from agent.engine.track import Track
+from agent.events import Finding
 from agent.perception.face.sample import FaceSample, NoFace
 from agent.perception.face.tracker import LIMITS as TRACKING
 from drivers.door import Box
@@ -17,6 +22,7 @@ class Limits:
     # Of the face's size: the light at the door is not that of the corridor.
     meter_again_growth: float = 1.4
     in_flight_s: float = 0.2  # frames taken before a metering still arrive, marked as locked
+    timed_frames: int = 12  # from which the colour camera's rate is judged
 
 
 LIMITS = Limits()
@@ -28,6 +34,7 @@ class Visitor:
         self._metered_px, self._metered_s = math.inf, -math.inf
         self._coach = Coach(rig)
         self._unseen = "no_face"  # why there is no track
+        self._frames_s: deque[float] = deque(maxlen=LIMITS.timed_frames)
         self.track: Track | None = None
         self.first_sight_s = math.inf
 
@@ -38,7 +45,15 @@ class Visitor:
             return self._coach.word
         return None if self._unseen == "no_face" else self._unseen
 
+    @property
+    def too_slow(self) -> Finding | None:
+        """What the pulse cue would say of these frames, if they come too seldom for it."""
+        if len(self._frames_s) < LIMITS.timed_frames:
+            return None
+        return too_slow(1 / max(median(b - a for a, b in pairwise(self._frames_s)), 1e-6))
+
     def lose(self, sample: NoFace) -> None:
+        self._frames_s.clear()
         tracked, self.track = self.track, None
         self.first_sight_s, self._unseen = math.inf, sample.reason
         if tracked:
@@ -48,6 +63,7 @@ class Visitor:
     def see(self, sample: FaceSample, *, lit: bool, challenged: bool) -> bool:
         """False if the sample starts a new track. `lit`: by a visible light of ours."""
         self.first_sight_s = min(self.first_sight_s, sample.at_s)
+        self._frames_s.append(sample.at_s)
         before = self.track.latest if self.track else None
         unbroken = bool(self.track and self.track.continues(sample, lit=lit))
         settling = before and before.track == sample.track and not (before.locked and sample.locked)
@@ -76,6 +92,7 @@ class Visitor:
             return self._coach.move
         if self._coach.walking:
             return "motion"
-        return (
-            None if face.locked and face.at_s > self._metered_s + LIMITS.in_flight_s else "lighting"
-        )
+        if face.locked and face.at_s > self._metered_s + LIMITS.in_flight_s:
+            return None
+        # Each long gap between frames starts a new track, and so a new metering.
+        return "weak_signal" if self.too_slow else "lighting"

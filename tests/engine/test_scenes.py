@@ -16,7 +16,7 @@ from agent.study.offline import run_check
 from agent.study.simulated import check_scene, tracked_clip
 from drivers.door import GAMMA, Frame
 from drivers.rig import Rig
-from drivers.sim.conditions import PLAIN
+from drivers.sim.conditions import PLAIN, Conditions
 from drivers.sim.door import SimDoor
 from drivers.sim.visit import Visit
 
@@ -70,6 +70,12 @@ def test_ripple_from_outside_the_simulator_does_not_switch_the_eye_camera_off(mo
     verdict, _ = run_check(door, request, CheckSettings(), models, challenges)
     assert verdict.result == "inconclusive"
     assert verdict.cues["infrared_pulse"].outcome == "unknown"
+
+
+def test_a_camera_too_slow_for_any_challenge_is_not_taken_for_bad_light(models):
+    verdict, _ = check_scene("live", 3, models, conditions=Conditions(rgb_fps=5))
+    assert (verdict.result, verdict.reason) == ("inconclusive", "weak_signal")
+    assert "5.0 frames a second" in verdict.cues["pulse"].detail
 
 
 def test_a_clip_gives_its_own_pulse_to_the_eye_cameras_head(models, data):
