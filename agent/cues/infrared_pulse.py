@@ -7,12 +7,13 @@ waveform, in one phase (a matched filter), so a modest signal is strong evidence
 A picture too noisy to show the pulse is `unknown`, so noise lets nobody in.
 """
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from agent.cues.analysis.matched_filter import InfraredFit, MatchedFilter
+from agent.cues.analysis.matched_filter import InfraredFit, Match, MatchedFilter
 from agent.cues.analysis.skin_series import OtherLight, SkinSeries, skin_series
 from agent.cues.evidence import Evidence
 from agent.cues.pulse.signals import Signal
@@ -30,6 +31,7 @@ class InfraredLimits:
     min_amplitude: float = 0.0002  # half of the weakest published one
     min_of_colour: float = 0.04  # of the pulse in green; published ratios begin at 0.1
     max_from_other_light: float = 0.5  # of the amplitude
+    min_sigmas_beyond_leak: float = 3.0  # once what subtraction left of other light is taken off
     min_leak: float = 0.2  # of other light's pulsing, through the hair and the alignment
     # A tone curve, or clipping at black, understates dim light, so that subtraction leaves a lamp
     # in: under the Pi's own curve, about `level ** -0.28` times what the dark frames show of it.
@@ -90,7 +92,7 @@ def _too_noisy(found: InfraredFit, series: SkinSeries) -> tuple[str, str]:
 def _not_blood(found: InfraredFit, green: float) -> tuple[str, str] | None:
     if found.face.amplitude < max(LIMITS.min_amplitude, LIMITS.min_of_colour * green):
         return "lighting", "the pulse is too faint at 850 nm for blood, as under a lamp"
-    if found.other_light and (lamp := _infrared_lamp(found.other_light, found.face.amplitude)):
+    if found.other_light and (lamp := _infrared_lamp(found.other_light, found.face)):
         return "lighting", lamp
     cheeks, *middle = found.zones
     zones = cheeks, max(middle, key=lambda zone: zone.sigmas)
@@ -100,14 +102,21 @@ def _not_blood(found: InfraredFit, green: float) -> tuple[str, str] | None:
     return None
 
 
-def _infrared_lamp(other: OtherLight, amplitude: float) -> str | None:
+def _infrared_lamp(other: OtherLight, face: Match) -> str | None:
     """The camera is not trusted to be linear: that is only as true as its driver and its tuning."""
     if other.level < LIMITS.min_dark_level:
         return "the eye camera clips its dark frames to black, which would hide an infrared lamp"
+    amplitude = face.amplitude
+    # Between dark frames a fast lamp is missed in part, and daylight's own pulse could excuse it.
+    ours = amplitude - other.leak * max(other.amplitude, 0)
+    beyond_leak = Match(ours, math.hypot(face.noise, other.leak * other.noise), face.freedom)
     # Daylight carries the true pulse too. Of any more than that, subtraction may have left some.
     excess = abs(other.amplitude - amplitude * min(other.level, 1))
     leak = max(other.leak, LIMITS.min_leak, other.level**-LIMITS.crushed_darks - 1)
     surely = (excess - LIMITS.lamp_sigmas * other.noise) * other.level**-LIMITS.worst_crushed_darks
-    if max(surely, (excess + other.noise) * leak) > LIMITS.max_from_other_light * amplitude:
+    if (
+        beyond_leak.sigmas < LIMITS.min_sigmas_beyond_leak
+        or max(surely, (excess + other.noise) * leak) > LIMITS.max_from_other_light * amplitude
+    ):
         return "the signal may show with our LEDs off too, as under an infrared lamp"
     return None

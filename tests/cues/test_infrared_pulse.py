@@ -159,6 +159,16 @@ def test_no_tone_curve_lets_an_infrared_lamp_pass_for_a_pulse(curve, lamp, dayli
     assert infrared_pulse(seen(lamp=lamp, daylight=daylight, curve=curve)).outcome == "unknown"
 
 
+@pytest.mark.parametrize("lamp", [0.001, 0.002, 0.004])
+def test_daylight_does_not_excuse_what_subtraction_leaves_of_a_fast_lamp(lamp):
+    evidence = seen(lamp=lamp, bpm=170, daylight=1.0, hair=False, clothes=False)
+    assert infrared_pulse(evidence).outcome == "unknown"
+
+
+def test_a_fast_heart_passes_in_daylight():
+    assert infrared_pulse(seen(blood=0.001, lamp=0.0003, bpm=150, daylight=0.3)).outcome == "pass"
+
+
 def test_blank_dark_frames_cannot_rule_out_a_lamp():
     finding = infrared_pulse(seen(blood=0.001, curve=lambda light: (light - 0.01).clip(0)))
     assert (finding.outcome, "black" in finding.detail) == ("unknown", True)

@@ -35,7 +35,7 @@ class OtherLight(NamedTuple):
     level: float
     amplitude: float  # of a waveform
     noise: float  # of that amplitude
-    leak: float  # the part of that which straight lines between dark frames miss; up to a half
+    leak: float  # the part of that which straight lines between dark frames miss; up to 0.7
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 
 from agent.audit.proportion import Proportion
 from agent.study.evaluation.cases import Case
-from agent.study.evaluation.halves import DECOYS, Halves
+from agent.study.evaluation.halves import DECOYS, LAMP_DECOYS, Halves
 from agent.study.evaluation.trials import CheckTrial, PulseTrial
 from agent.web.page import Section, Table
 
@@ -26,6 +26,7 @@ _RATES = (
 _HALVES = (
     "A mask must pass the pulse in both cameras; here each half is judged alone. Decoys are "
     "waveforms of any rate and phase, put to the infrared half in place of the colour camera's. "
+    "Lamp decoys also add a pulsing 850 nm lamp to the frames. "
     "The halves' rates multiply if their scores are not correlated (Spearman)."
 )
 _TWINS = (
@@ -158,10 +159,12 @@ def _halves(trials: list[CheckTrial]) -> Iterator[str | Table]:
             colour = Proportion(sum(halves.colour_passed for halves in own), len(own))
             infrared = Proportion(sum(halves.infrared_passed for halves in own), len(own))
             decoys = Proportion(sum(halves.decoys_passed for halves in own), DECOYS * len(own))
-            rows.append([kind, str(colour), str(infrared), str(decoys), _correlation(own)])
+            lamps = Proportion(sum(h.lamp_decoys_passed for h in own), LAMP_DECOYS * len(own))
+            rows.append([kind, *map(str, (colour, infrared, decoys, lamps)), _correlation(own)])
     if rows:
         yield _HALVES
-        yield Table(["mask", "colour alone", "infrared alone", "decoys", "correlation"], rows)
+        alone = ["colour alone", "infrared alone", "decoys", "lamp decoys"]
+        yield Table(["mask", *alone, "correlation"], rows)
 
 
 def _correlation(own: list[Halves]) -> str | None:

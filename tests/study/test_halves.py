@@ -1,0 +1,28 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from agent.cues import infrared_pulse
+from agent.cues.analysis.skin_series import skin_series
+from agent.study.evaluation.halves import measure_halves, under_lamp
+from tests.cues.test_infrared_pulse import seen
+
+
+def test_a_decoy_lamp_shows_in_the_dark_frames_at_its_depth():
+    def waveform(times_s):
+        return np.sqrt(2) * np.sin(9 * times_s)
+
+    series = under_lamp(skin_series(seen()), waveform, 0.002)
+    other = series.other_light(waveform(series.times_s), waveform(series.dark_times_s))
+    assert other.amplitude == pytest.approx(0.002, rel=0.05)
+
+
+def test_lamp_decoys_pass_only_without_the_rules_against_lamps(monkeypatch):
+    evidence = seen(daylight=0.3, hair=False, clothes=False)
+    halves = measure_halves(evidence, 0)
+    assert (halves.colour_passed, halves.infrared_passed) == (True, False)
+    assert (halves.decoys_passed, halves.lamp_decoys_passed) == (0, 0)
+    lax = replace(infrared_pulse.LIMITS, max_from_other_light=99, min_sigmas_beyond_leak=-99)
+    monkeypatch.setattr(infrared_pulse, "LIMITS", lax)
+    assert measure_halves(evidence, 0).lamp_decoys_passed > 0
