@@ -109,7 +109,7 @@ class Attempt:
             at_s=now_s,
             seconds=now_s - self._since_s,
             trigger=self.trigger,
-            cues=dict(check.findings if check else self._unchallenged),
+            cues=self._unchallenged | (check.findings if check else {}),
             roles=check.roles if check else dict.fromkeys(self._unchallenged, "required"),
             check_s=now_s - request.at_s,
         )
