@@ -92,8 +92,9 @@ def _too_noisy(found: InfraredFit, series: SkinSeries) -> tuple[str, str]:
 def _not_blood(found: InfraredFit, green: float) -> tuple[str, str] | None:
     if found.face.amplitude < max(LIMITS.min_amplitude, LIMITS.min_of_colour * green):
         return "lighting", "the pulse is too faint at 850 nm for blood, as under a lamp"
-    if found.other_light and (lamp := _infrared_lamp(found.other_light, found.face)):
-        return "lighting", lamp
+    for other in found.other_light:
+        if lamp := _infrared_lamp(other, found.face):
+            return "lighting", lamp
     cheeks, *middle = found.zones
     zones = cheeks, max(middle, key=lambda zone: zone.sigmas)
     least = LIMITS.min_in_zone * max(zone.amplitude for zone in found.zones)

@@ -40,6 +40,7 @@ def seen(
     where=slice(0, HAIR.start),
     lamp=0.0,
     lamp_hz=None,
+    lamp_on=slice(None),
     daylight=0.01,
     lean=0.0,
     nod=0.0,
@@ -76,7 +77,8 @@ def seen(
         if jolt_s and 0 < start_s - jolt_s < 0.3:
             own += rng.normal(0, 0.03, PATCHES)
         glow = np.sin(2 * np.pi * lamp_hz * start_s) if lamp_hz else beat
-        ambient = daylight * (1 + 0.03 * np.sin(start_s)) + lamp * (1 + glow)
+        ambient = np.full(PATCHES, daylight * (1 + 0.03 * np.sin(start_s)))
+        ambient[lamp_on] += abs(lamp) + lamp * glow
         levels = 0.3 * (
             np.exp(own + rng.normal(0, 5e-4, PATCHES)) * (slot not in challenge.dark) + ambient
         )
@@ -162,6 +164,13 @@ def test_no_tone_curve_lets_an_infrared_lamp_pass_for_a_pulse(curve, lamp, dayli
 @pytest.mark.parametrize("lamp", [0.001, 0.002, 0.004])
 def test_daylight_does_not_excuse_what_subtraction_leaves_of_a_fast_lamp(lamp):
     evidence = seen(lamp=lamp, bpm=170, daylight=1.0, hair=False, clothes=False)
+    assert infrared_pulse(evidence).outcome == "unknown"
+
+
+@pytest.mark.parametrize("lamp", [-0.003, -0.01, -0.03])
+@pytest.mark.parametrize("where", [HAIR, CLOTHES, slice(HAIR.start, None)], ids=str)
+def test_a_lamp_on_the_hair_or_the_clothes_is_not_regressed_into_the_skin(where, lamp):
+    evidence = seen(lamp=lamp, lamp_on=where, ripple=0.005, clothes=where != HAIR, bpm=110)
     assert infrared_pulse(evidence).outcome == "unknown"
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from agent.cues import infrared_pulse
+from agent.cues.analysis.matched_filter import MatchedFilter
 from agent.cues.analysis.skin_series import skin_series
 from agent.study.evaluation.halves import measure_halves, under_lamp
 from tests.cues.test_infrared_pulse import seen
@@ -13,8 +14,8 @@ def test_a_decoy_lamp_shows_in_the_dark_frames_at_its_depth():
     def waveform(times_s):
         return np.sqrt(2) * np.sin(9 * times_s)
 
-    series = under_lamp(skin_series(seen()), waveform, 0.002)
-    other = series.other_light(waveform(series.times_s), waveform(series.dark_times_s))
+    series = under_lamp(skin_series(seen()), waveform, slice(None), 0.002)
+    other, _ = MatchedFilter(series).fit(waveform, 9 / (2 * np.pi)).other_light
     assert other.amplitude == pytest.approx(0.002, rel=0.05)
 
 

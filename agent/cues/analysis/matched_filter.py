@@ -14,11 +14,12 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agent.cues.analysis import nuisances
 from agent.cues.analysis.ridge import Ridge
 from agent.cues.analysis.skin_series import OtherLight, SkinSeries
-from agent.perception.eye.skin import CLOTHES, HAIR, ZONES
+from agent.perception.eye.skin import ZONES
 from drivers.arrays import Reals
 
 
@@ -56,7 +57,8 @@ class Match(NamedTuple):
 class InfraredFit:
     face: Match
     zones: tuple[Match, ...]  # the cheeks, the nose and, if it is in the picture, the forehead
-    other_light: OtherLight | None
+    # On the skin, and on the skin less its references: a lamp on those would be fitted into it.
+    other_light: tuple[OtherLight, ...]
     waveform: Reals  # at the series' times
     cleaned: Reals  # the skin's light, less the nuisances
 
@@ -67,12 +69,14 @@ class MatchedFilter:
         size, seen = series.poses[:, :2].mean(axis=1, keepdims=True), series.seen
         levels = (series.own_light() - LIMITS.size_exponent * size) * seen
         levels -= levels.mean(axis=0)
-        zones = [levels[:, zone][:, seen[zone]] for zone in ZONES if seen[zone].any()]
-        targets = np.column_stack([part.mean(axis=1) for part in (np.hstack(zones), *zones)])
+        zones = _zones(seen)
+        targets, patches = levels @ zones, nuisances.reference_patches(zones[:, 1:])
         skin, leds = targets[:, 0], nuisances.of_leds(series)
-        columns = np.hstack([leds, nuisances.of_movement(series, zones, levels[:, HAIR])])
-        ripple = nuisances.of_ripple(levels[:, CLOTHES], skin, Ridge(columns, LIMITS.first_ridge))
+        columns = np.hstack([leds, nuisances.of_movement(series), levels @ patches])
+        clothes = nuisances.reference_clothes(levels, skin, Ridge(columns, LIMITS.first_ridge))
+        ripple = levels @ clothes
         columns = np.column_stack([columns, ripple])
+        self._face, self._references = zones[:, 0], np.column_stack([patches, clothes])
         first = Ridge(columns, LIMITS.first_ridge)
         by_clothes = LIMITS.left_of_clothes * first.effects(skin)[-1] * ripple
         rocking = np.column_stack([nuisances.left_of_rocking(series), by_clothes])
@@ -95,8 +99,9 @@ class MatchedFilter:
         noises = np.sqrt(variances + in_step + LIMITS.min_noise**2)
         freedom = float(_NOISE_STEP_HZ * seconds / (nearby @ nearby))
         face, *zones = map(partial(Match, freedom=freedom), amplitudes.tolist(), noises.tolist())
-        other_light = self.series.other_light(waveform, when_dark)
-        cleaned = self._skin.cleaned(face.amplitude * waveform)
+        cleaned, effects = self._skin.cleaned(face.amplitude * waveform)
+        as_fitted = self._face - self._references @ effects[-self._references.shape[1] :]
+        other_light = self.series.other_light(waveform, when_dark, (self._face, as_fitted))
         return InfraredFit(face, tuple(zones), other_light, waveform, cleaned)
 
 
@@ -121,10 +126,18 @@ class _Projection:
         chance = (self._sines.T @ (self._series - np.outer(weighted, amplitudes))) ** 2
         return amplitudes, nearby @ chance / strength
 
-    def cleaned(self, pulse: Reals) -> Reals:
-        """The first series, given the pulse that it holds."""
-        rest = self._ridge.rest(self._series[:, 0] - self._weights * pulse)
-        return np.asarray(pulse + rest / self._weights)
+    def cleaned(self, pulse: Reals) -> tuple[Reals, Reals]:
+        """The first series, given the pulse that it holds, and each nuisance's effect on it."""
+        others = self._series[:, 0] - self._weights * pulse
+        return pulse + self._ridge.rest(others) / self._weights, self._ridge.effects(others)
+
+
+def _zones(seen: NDArray[np.bool_]) -> Reals:
+    """Columns of weights that average the whole face's patches, and then each visible zone's."""
+    numbers = np.arange(len(seen))
+    zones = [seen & np.isin(numbers, numbers[zone]) for zone in ZONES if seen[zone].any()]
+    members = np.column_stack([np.any(zones, axis=0), *zones])
+    return np.asarray(members / members.sum(axis=0))
 
 
 def _frame_noise(times_s: Reals, rest: Reals) -> Reals:

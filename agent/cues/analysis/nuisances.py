@@ -7,6 +7,7 @@ import numpy as np
 
 from agent.cues.analysis.ridge import Ridge
 from agent.cues.analysis.skin_series import SkinSeries
+from agent.perception.eye.skin import CLOTHES, HAIR
 from drivers.arrays import Reals
 
 
@@ -42,16 +43,20 @@ def of_leds(series: SkinSeries) -> Reals:
     return np.column_stack([LIMITS.pair * pairs, _slow(times_s, LIMITS.slow_hz), drift])
 
 
-def of_movement(series: SkinSeries, zones: list[Reals], hair: Reals) -> Reals:
-    """`zones` and `hair` hold the log light of their patches."""
+def reference_patches(zones: Reals) -> Reals:
+    """Sums of patches that show movement and little pulse: columns of weights, like `zones`."""
+    each = np.eye(len(zones))
+    # A pulse darkens a zone's patches together. A shift or a turn changes them unequally.
+    unequal = np.hstack([each[:, zone > 0] - zone[:, None] for zone in zones.T])
+    return np.hstack([LIMITS.unequal * unequal, LIMITS.hair * each[:, HAIR]])
+
+
+def of_movement(series: SkinSeries) -> Reals:
     poses, pairs = (part - part.mean(axis=0) for part in (series.poses, series.pairs))
     wide, tall = poses[:, :2].T
     moves = *poses[:, 4:6].T, *(3 * poses[:, 10:].T), 3 * (wide + tall)  # shifts, turns and size
     return np.column_stack(
         [
-            # A pulse darkens a zone's patches together. A shift or a turn changes them unequally.
-            *(LIMITS.unequal * (zone - zone.mean(axis=1, keepdims=True)) for zone in zones),
-            LIMITS.hair * hair,
             LIMITS.size * (wide + tall),
             LIMITS.shift * poses[:, 2:6],
             LIMITS.turn * (wide - tall),
@@ -63,10 +68,11 @@ def of_movement(series: SkinSeries, zones: list[Reals], hair: Reals) -> Reals:
     )
 
 
-def of_ripple(clothes: Reals, skin: Reals, others: Ridge) -> Reals:
-    """The log light of those cells that follow the skin's best. A moving edge follows it badly."""
-    weights = (others.rest(clothes - skin[:, None]).var(axis=0) + 1e-12) ** -2
-    return np.asarray(LIMITS.clothes * clothes @ (weights / weights.sum()))
+def reference_clothes(levels: Reals, skin: Reals, others: Ridge) -> Reals:
+    """Weights of the cells that follow the skin's ripple best. A moving edge follows it badly."""
+    weights = np.zeros(levels.shape[1])
+    weights[CLOTHES] = (others.rest(levels[:, CLOTHES] - skin[:, None]).var(axis=0) + 1e-12) ** -2
+    return np.asarray(LIMITS.clothes * weights / max(weights.sum(), 1e-12))
 
 
 def left_of_rocking(series: SkinSeries) -> Reals:

@@ -1,5 +1,6 @@
 """The skin's light over one challenge, with whatever is not our own LEDs' taken away."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -30,9 +31,9 @@ LIMITS = Limits()
 
 
 class OtherLight(NamedTuple):
-    """What the dark frames show on the skin, as shares of our LEDs' light."""
+    """What the dark frames show, as shares of our LEDs' light."""
 
-    level: float
+    level: float  # on the skin
     amplitude: float  # of a waveform
     noise: float  # of that amplitude
     leak: float  # the part of that which straight lines between dark frames miss; up to 0.7
@@ -70,22 +71,26 @@ class SkinSeries:
         between = [np.interp(self.times_s, self.dark_times_s, column) for column in self.dark.T]
         return np.asarray(np.log((self.lit - np.transpose(between)).clip(LIMITS.min_light)))
 
-    def other_light(self, waveform: Reals, when_dark: Reals) -> OtherLight | None:
-        """Given a waveform at the lit frames' times and at the dark ones'. None without those."""
+    def other_light(
+        self, waveform: Reals, when_dark: Reals, sums: Sequence[Reals]
+    ) -> tuple[OtherLight, ...]:
+        """In each weighted sum of patches, given a waveform at the lit frames' times and at the
+        dark ones'. Nothing without dark frames.
+        """
         if not len(self.dark):
-            return None
-        lit, dark = (levels[:, : HAIR.start].mean(axis=1) for levels in (self.lit, self.dark))
-        ours = max(lit.mean() - dark.mean(), LIMITS.min_light)
-        steps, changes = np.diff(when_dark), np.diff(dark) / ours
+            return ()
+        lit, dark = self.lit.mean(axis=0), self.dark.mean(axis=0)
+        ours = (lit - dark).clip(LIMITS.min_light)
+        level = float(dark[: HAIR.start].sum() / ours[: HAIR.start].sum())
+        steps = np.diff(when_dark)
         power = steps @ steps + 1e-9
-        amplitude = steps @ changes / power
+        changes = np.diff(self.dark / ours @ np.transpose(sums), axis=0)
+        amplitudes = steps @ changes / power
+        noises = np.std(changes - np.outer(steps, amplitudes), axis=0) / np.sqrt(power)
         left = waveform - np.interp(self.times_s, self.dark_times_s, when_dark)
-        return OtherLight(
-            level=float(dark.mean() / ours),
-            amplitude=float(amplitude),
-            noise=float(np.std(changes - amplitude * steps) / np.sqrt(power)),
-            leak=float(left @ waveform / (waveform @ waveform + 1e-9)),
-        )
+        leak = float(left @ waveform / (waveform @ waveform + 1e-9))
+        pairs = zip(amplitudes.tolist(), noises.tolist(), strict=True)
+        return tuple(OtherLight(level, amplitude, noise, leak) for amplitude, noise in pairs)
 
 
 def skin_series(evidence: Evidence) -> SkinSeries | None:

@@ -20,13 +20,19 @@ from agent.cues.analysis.matched_filter import MatchedFilter
 from agent.cues.analysis.skin_series import SkinSeries
 from agent.cues.evidence import Evidence
 from agent.cues.pulse.reading import judge
-from agent.perception.eye.skin import CLOTHES
+from agent.perception.eye.skin import HAIR
 from agent.study.pulse_windows import windows
 from drivers.arrays import Reals
 
-DECOYS, LAMP_DECOYS = 30, 15
+DECOYS = 30
 _DECOY_HZ = (0.75, 3.0)
-_LAMP_DEPTH = (0.0001, 0.005)  # r.m.s., of our LEDs' light; a stronger one is easier to refuse
+# Where each lamp shines, and its r.m.s. over our LEDs' light. Regression takes the hair and the
+# clothes off the skin, so a lamp on those pulses against the waveform.
+_LAMPS = (
+    *((slice(0, HAIR.stop), depth) for depth in np.geomspace(0.0001, 0.005, 12).tolist()),
+    *((slice(HAIR.start, None), -depth) for depth in np.geomspace(0.0005, 0.02, 6).tolist()),
+)
+LAMP_DECOYS = len(_LAMPS)
 _Waveform = Callable[[Reals], Reals]
 
 
@@ -44,8 +50,7 @@ def measure_halves(evidence: Evidence, seed: int) -> Halves | None:
     """None if the check ended before both halves could be evaluated."""
     rng = np.random.default_rng(seed)
     decoys = [_decoy(rng) for _ in range(DECOYS)]
-    depths = np.geomspace(*_LAMP_DEPTH, LAMP_DECOYS).tolist()
-    lamps = [(_decoy(rng), depth) for depth in depths]
+    lamps = [(_decoy(rng), aim) for aim in _LAMPS]
     rows, fooled, fooled_by_lamps = [], set(), set()
     for at_s, window in windows(evidence.faces, evidence.challenge):
         colour = judge(window, evidence.pulse_parameters, evidence.challenge)
@@ -60,8 +65,8 @@ def measure_halves(evidence: Evidence, seed: int) -> Halves | None:
         own = infrared_pulse.fit_pulse(matched, colour.signals.face, colour.peak.hz)
         rows.append((colour.finding, infrared_pulse.judge(own, series, colour.peak.amplitude)))
         fooled |= {decoy for decoy in decoys if _passes(matched, *decoy)}
-        for (waveform, hz), depth in lamps:
-            if _passes(MatchedFilter(under_lamp(series, waveform, depth)), waveform, hz):
+        for (waveform, hz), aim in lamps:
+            if _passes(MatchedFilter(under_lamp(series, waveform, *aim)), waveform, hz):
                 fooled_by_lamps.add(waveform)
     if not rows:
         return None
@@ -73,12 +78,12 @@ def measure_halves(evidence: Evidence, seed: int) -> Halves | None:
     return Halves(colour_passed, best.score or 0, infrared_passed, beside.score or 0, *counts)
 
 
-def under_lamp(series: SkinSeries, waveform: _Waveform, depth: float) -> SkinSeries:
-    """With an 850 nm spotlight on the head. Light adds up, in the lit frames and the dark alike."""
-    ours = series.lit.mean(axis=0) - series.dark.mean(axis=0)
-    ours[CLOTHES] = 0
+def under_lamp(series: SkinSeries, waveform: _Waveform, on: slice, depth: float) -> SkinSeries:
+    """With an 850 nm lamp on some patches. Light adds up, in the lit frames and the dark alike."""
+    ours = np.zeros(len(series.seen))
+    ours[on] = (series.lit.mean(axis=0) - series.dark.mean(axis=0))[on]
     lit, dark = (
-        np.outer(2 + waveform(times_s), depth * ours)
+        np.outer(2 * abs(depth) + depth * waveform(times_s), ours)
         for times_s in (series.times_s, series.dark_times_s)
     )
     return replace(series, lit=series.lit + lit, dark=series.dark + dark)
