@@ -93,7 +93,7 @@ evaluate-methods: install
 		--scene mask --scene mask_lamp --scene mask_shaken
 
 evaluate-faces: install
-	$(EVALUATE) --series 7 --manifest $(FACES) --painted 2 --no-twins --at-door
+	$(EVALUATE) --series 7 --manifest $(FACES) --painted 4 --no-twins --at-door
 
 evaluate-check: install
 	$(EVALUATE) --series 21 --scene all=15 --scene live=150 --scene live_glasses=30 \
@@ -109,7 +109,7 @@ evaluate-spotlight: install
 	$(call EVALUATE,-daylight) --series 26 --scene mask_spotlight=60 --condition daylight
 	$(call EVALUATE,-850) --series 27 --scene mask_spotlight=60 --condition lamp_850
 	$(call EVALUATE,-rocked) --series 28 --scene mask_in_step=30 --condition led_ripple
-	$(call EVALUATE,-partial) --series 34 --scene mask_partial=60
+	$(call EVALUATE,-partial) --series 34 --scene mask_partial=200
 
 evaluate-tone-curve: install
 	$(EVALUATE) --fault stock_curve --series 29 --scene live=60 --scene mask_spotlight=20
