@@ -101,6 +101,7 @@ evaluate-check: install
 
 evaluate-rough: install
 	$(EVALUATE) --series 22 --scene live=200 --condition rough
+	$(call EVALUATE,-more) --series 30 --scene live=60 --condition rough
 	$(call EVALUATE,-15fps) --series 23 --scene live=30 --condition rgb_fps=15
 
 evaluate-spotlight: install
@@ -115,6 +116,7 @@ evaluate-tone-curve: install
 	$(EVALUATE) --fault stock_curve --series 29 --scene live=60 --scene mask_spotlight=20
 	$(call EVALUATE,-rough) --fault stock_curve --series 30 --scene live=60 --scene mask_spotlight=20 \
 		--condition rough
+	$(call EVALUATE,-people) --fault stock_curve --series 22 --scene live=200 --condition rough
 	$(call EVALUATE,-850) --fault stock_curve --series 31 --scene mask_spotlight=60 --condition lamp_850
 
 evaluate-no-flash: install
