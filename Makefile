@@ -132,8 +132,9 @@ evaluate-eye: install
 bench: install
 	$(BIN)/livegate bench
 
+# One BLAS thread, as the daemon has: a second one only spins, which doubles the CPU time.
 bench-peers: install
-	$(BIN)/python benchmarks/compare.py $(DATA)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/compare.py $(DATA)
 
 bench-bridge: install
 	$(BIN)/pytest -m long -s tests/osdp
