@@ -132,7 +132,7 @@ evaluate-eye: install
 bench: install
 	$(BIN)/livegate bench
 
-# One BLAS thread, as the daemon has: a second one only spins, which doubles the CPU time.
+# One BLAS thread, as the daemon has: a second one adds CPU time.
 bench-peers: install
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/compare.py $(DATA)
 
