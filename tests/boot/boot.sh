@@ -19,12 +19,14 @@ echo "PYTEST_ADDOPTS=${PYTEST_ADDOPTS:-}" >"$root/opt/guest/options"
 
 trap 'rm -f "$root.img"' EXIT
 mkfs.ext4 -q -F -d "$root" "$root.img" 5G
-# With icount the guest's clock counts instructions, a nanosecond each. However slow or busy this
-# machine is, the unit's own time-outs hold.
+# With icount the guest's clock counts instructions, so the unit's own time-outs hold however slow
+# or busy this machine is. Its kernel is told that three of them take a nanosecond: at one, the
+# daemon cannot keep 12 frames a second, and refuses everyone before any challenge.
+clock='tsc_early_khz=3000000 tsc=reliable'
 timeout --foreground 3600 qemu-system-x86_64 -accel tcg -icount shift=0 -rtc clock=vm \
     -cpu Nehalem -smp 1 -m 2G -nodefaults -nic none -display none -no-reboot -serial stdio \
     -drive "file=$root.img,format=raw,if=virtio,cache=unsafe" \
     -kernel "$root/vmlinuz" -initrd "$root/initrd.img" \
-    -append 'root=/dev/vda rw console=ttyS0 quiet mitigations=off panic=-1' </dev/null |
+    -append "root=/dev/vda rw console=ttyS0 quiet mitigations=off panic=-1 $clock" </dev/null |
     tee "$root.log"
 grep -q '^tests: success' "$root.log"

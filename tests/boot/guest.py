@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 CONFIG = Path("/etc/livegate/config.yaml")
-ASK = ("livegate", "ask", "--json", "--config", CONFIG)
+# A controller has a processor of its own, so it takes none of the daemon's time.
+ASK = ("nice", "-n19", "livegate", "ask", "--json", "--config", CONFIG)
 GPIOS = {"nir0": 17, "nir1": 27, "nir2": 22, "nir3": 23, "white": 24}
 
 

@@ -70,8 +70,6 @@ def test_a_bad_edit_fails_the_reload_with_its_line_and_the_daemon_runs_on():
 def test_a_good_edit_is_applied_even_if_it_changes_a_camera():
     pid = unit("MainPID")
     edit("match: empty", "match: face")
-    # With a lead-in, the emulated processor would be refused as too slow before any challenge.
-    edit("attempts: 10", "attempts: 10, infrared_pulse: never")
     run("systemctl", "reload", "livegate")
     eventually(lambda: "reloaded, config" in journal())
     assert (unit("ActiveState"), unit("MainPID")) == ("active", pid)
@@ -81,7 +79,7 @@ def test_a_still_face_is_challenged_with_the_leds_and_refused():
     since_s = time.monotonic()
     decision = json.loads(run(*ASK, status=1))
     # Either the eye camera misses the LEDs, or first the slow processor drops too many frames.
-    endings = {("error", "led"), ("inconclusive", "face_lost"), ("inconclusive", "weak_signal")}
+    endings = {("error", "led"), ("inconclusive", "face_lost")}
     assert (decision["result"], decision["reason"]) in endings
     assert {led for _, led, _ in switched(since_s)} >= {"nir0", "nir1", "nir2", "nir3"}
     assert not lit()
@@ -93,7 +91,6 @@ def test_killed_in_mid_check_it_leaves_nothing_lit_and_is_restarted():
         try:
             eventually(lit, every_s=0.05)
             edit("match: face", "match: empty")
-            edit(", infrared_pulse: never", "")
             light(24)
             os.kill(int(pid), signal.SIGKILL)
         finally:
