@@ -36,7 +36,7 @@ class Limits:
 
 
 LIMITS = Limits()
-_HIDDEN_BY_TALK = (Cause.MOTION, Cause.WEAK_PULSE, Cause.WEAK_INFRARED_PULSE)
+_FAINT = (Cause.MOTION, Cause.WEAK_PULSE, Cause.WEAK_INFRARED_PULSE)
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,9 @@ class Attempt:
             found = [pair for findings in (*earlier, cues) for pair in findings.items()]
             causes = (f.cause for name, f in found if f.cause and roles.get(name) == "required")
             decision = Decision.of(cause) if (cause := likeliest(causes)).suspicious else decision
-        if decision.cause in _HIDDEN_BY_TALK and self._visitor.advice == Cause.TALKING.prompt:
+        if decision.cause in _FAINT and self._remedy == Cause.CAP.prompt:  # that took the time
+            decision = Decision.of(Cause.CAP)
+        elif decision.cause in _FAINT and self._visitor.advice == Cause.TALKING.prompt:
             decision = Decision.of(Cause.TALKING)
         lenient = [check.let_in_by for check in checks if check.let_in_by and decision.cause]
         return Verdict(

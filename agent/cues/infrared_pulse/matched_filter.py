@@ -91,6 +91,7 @@ class MatchedFilter:
         self._weights = weights = np.median(noise) / noise
         self._skin = weights * (levels @ face)
         self._model = _learnt(series.times_s, groups, weights, self._skin, float(np.median(noise)))
+        self._of_references = self._effects(self._skin)
 
     def fit(self, wave: Wave, hz: float) -> InfraredFit:
         series, weights = self.series, self._weights
@@ -113,28 +114,31 @@ class MatchedFilter:
         noise *= max(1, LIMITS.slow_hz / hz) ** LIMITS.slow_exponent
         # A lamp comes in by the references too, as far as they count beside the waveform.
         seen = float(matched @ self._skin)
-        summed = self._sum_for(self._skin - seen * weights * waveform)
+        summed = self._sum_for(self._effects(self._skin - seen * weights * waveform))
         face = Match(seen - leak * float(in_dark @ self._other_light @ summed), noise)
         patches = self._patches.T @ waves
         return InfraredFit(face, dark, patches[:, 0], patches[:, 1:])
 
     def cleaned(self) -> Reals:
         """The skin's light less the nuisances that have a name, for a chart."""
-        return self._plain.rest(self._levels @ self._sum_for(self._skin))
+        return self._plain.rest(self._levels @ self._sum_for(self._of_references))
 
-    def _sum_for(self, skin: Reals) -> Reals:
-        """Each patch's weight, in the face less what the references explain of this series."""
-        return np.asarray(self._face - self._references @ self._effects(skin))
+    def _sum_for(self, effects: Reals) -> Reals:
+        """Each patch's weight, in the face less these effects of the references."""
+        return np.asarray(self._face - self._references @ effects)
 
     def _effects(self, skin: Reals) -> Reals:
         return self._model.effects(skin)[: self._references.shape[1]]
 
     @cached_property
     def ripple(self) -> float:
-        """R.m.s. of the light that skin and clothes share, and that changes from frame to frame."""
+        """R.m.s. of the change from frame to frame that skin and clothes share, less movement's.
+
+        Moving clothes can share more with the skin than the skin has.
+        """
         levels = np.column_stack([self._levels @ self._face, self._ripple / LIMITS.clothes])
-        skin, clothes = np.diff(self._steady.rest(levels), 2, axis=0).T
-        return math.sqrt(max(float(skin @ clothes) / len(skin) / 6, 0))
+        skin, clothes = np.diff(self._plain.rest(levels), 2, axis=0).T
+        return math.sqrt(np.clip(skin @ clothes, 0, skin @ skin) / len(skin) / 6)
 
     @cached_property
     def _without_references(self) -> MixedModel:
@@ -150,7 +154,7 @@ class MatchedFilter:
     def _dark(self) -> tuple[Reals, MixedModel]:
         """A lamp on the hair or the clothes would be fitted into the skin, so they count too."""
         times_s = self.series.dark_times_s
-        shown = self._other_light @ self._sum_for(self._skin)
+        shown = self._other_light @ self._sum_for(self._of_references)
         steps = _fixed(nuisances.of_other_light(times_s), shown).rest(shown)
         guess = float(np.diff(steps).std()) / 2 + 1e-6
         groups, weights = nuisances.of_other_light(times_s), np.ones(len(times_s))
@@ -158,7 +162,7 @@ class MatchedFilter:
 
     @cached_property
     def _rocking(self) -> Reals:
-        by_clothes = LIMITS.left_of_clothes * self._effects(self._skin)[-1] * self._ripple
+        by_clothes = LIMITS.left_of_clothes * self._of_references[-1] * self._ripple
         return self._steady.rest(
             np.column_stack([nuisances.left_of_rocking(self.series), by_clothes])
         )

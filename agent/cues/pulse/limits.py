@@ -63,7 +63,10 @@ class PulseLimits:
     absent_after_s: float = 8.0
     weak_pulse: float = 0.0006  # a picture that rules out this one looks like a mask's
     weakest_pulse: float = 0.00022  # and this one, `fail`: a third of the weakest real one we have
-    min_whiteness: float = 0.75  # of the noise; a codec, which also erases pulses, gives less
+    min_whiteness: float = 0.75  # of the noise, for `fail`: a codec lowers it, and erases pulses
+    codec_whiteness: float = 0.67  # compressed real clips give up to 0.63
+    lamp_snr: float = 20.0  # in the room and on the face at once; real clips give up to 9
+    zone_snr: float = 13.0  # whole masks give up to 10 in their best zone
     min_colour_noise: float = 0.1  # tint over shading; a tinted grey picture has next to none
     restless_speed: float = 0.13  # in eye spacings or radians a second
 

@@ -22,6 +22,7 @@ _TINY = 1e-18
 class Peak:
     hz: float
     bin: int  # of HZ
+    width_hz: float  # on each side, from the window's length and the heart's wandering
     amplitude: float  # as a share of the green level
     snr: float  # its power over all the noise near it
     harmonic_snr: float  # the same at twice the rate
@@ -49,6 +50,7 @@ def find_peak(spectra: Spectra) -> Peak:
     return Peak(
         hz=hz,
         bin=peak,
+        width_hz=width_hz,
         amplitude=float(spectra.amplitude(spectrum)[peak]),
         snr=float(power[peak] / shared),
         harmonic_snr=float(power[2 * peak] / at_harmonic),

@@ -16,6 +16,7 @@ from agent.cues.pulse.peak import Peak, power_of
 from agent.cues.pulse.spectra import (
     EYES,
     FACE,
+    HEART,
     HZ,
     MOVES,
     ROOM,
@@ -27,6 +28,9 @@ from agent.cues.pulse.spectra import (
 from agent.cues.pulse.waveform import since
 from agent.cues.pulse.zones import BARE, IN_ZONE, ZONES
 from agent.cues.rules import Refusal
+
+_APART_HZ = np.abs(HZ[:, None] - HZ[HEART])
+_AROUND = (_APART_HZ > 0.25) & (_APART_HZ < 1) & (HZ[:, None] > 0.3)  # each of the heart's rates
 
 
 class _Share(NamedTuple):
@@ -62,10 +66,20 @@ def restlessness(spectra: Spectra) -> Refusal | None:
     return Refusal("restless", Cause.MOTION, why, speed, LIMITS.restless_speed)
 
 
+def pulsing_room(spectra: Spectra) -> Refusal | None:
+    """One sharp rhythm in the background and on the face as it was seen, before any regression."""
+    power = power_of(spectra.of[[ROOM, SEEN]])
+    snrs = power[:, HEART] / (power @ _AROUND / _AROUND.sum(axis=0) + 1e-18)
+    if (snr := float(snrs.min(axis=0).max())) <= LIMITS.lamp_snr:
+        return None
+    why = "the face and the background change together at a heart's rate, as under a lamp"
+    return Refusal("room", Cause.PULSING_LAMP, why, snr, LIMITS.lamp_snr)
+
+
 def _movement(spectra: Spectra, peak: Peak) -> Iterator[Refusal]:
     """Rising or stepping is strong at every slow rate, so a rhythm must top those beside it too."""
     power = power_of(spectra.of[MOVES])
-    beyond_hz = np.abs(HZ - peak.hz) - 1 / spectra.seconds - LIMITS.wander_hz
+    beyond_hz = np.abs(HZ - peak.hz) - peak.width_hz
     beside = (beyond_hz > 0) & (beyond_hz < LIMITS.beside_hz) & (HZ > 0)
     usual = np.maximum(power @ peak.nearby, power @ beside / max(beside.sum(), 1))
     at_rate = power[:, peak.bin]
@@ -88,7 +102,7 @@ def _light(spectra: Spectra, peak: Peak) -> Iterator[Refusal]:
     )
 
     def lamp(rule: str, found: str, value: float, limit: float) -> Refusal:
-        if restlessness(spectra):  # which changes the light on a face too
+        if restlessness(spectra) and not pulsing_room(spectra):  # moving changes the light too
             return Refusal(rule, Cause.MOTION, f"{found}, and the face moves", abs(value), limit)
         return Refusal(rule, Cause.PULSING_LAMP, f"{found}, as under a lamp", abs(value), limit)
 
