@@ -9,7 +9,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 .PHONY: install demo test lint package wheels soak esphome virtual-cameras installer boot
 .PHONY: commissioning aarch64 housing pictures
 .PHONY: train evaluate-pulse evaluate-methods evaluate-clean evaluate-faces evaluate-check
-.PHONY: evaluate-rough evaluate-door evaluate-masks evaluate-causes evaluate-no-flash
+.PHONY: evaluate-alerts evaluate-rough evaluate-door evaluate-masks evaluate-causes evaluate-no-flash
 .PHONY: evaluate-queue evaluate-kit evaluate-kit-fakes evaluate-eye evaluate-partial-masks
 .PHONY: bench bench-peers bench-commands bench-bridge bench-fleet bench-kiosk
 
@@ -133,6 +133,9 @@ evaluate-causes: install
 		$(BIN)/livegate evaluate --report build/$@-$$condition.html --series 50 --scene live=20 \
 			--condition $$condition || exit; \
 	done
+
+evaluate-alerts: install
+	$(BIN)/pytest -m long -s tests/study/test_queue.py -k alert
 
 evaluate-no-flash: install
 	$(EVALUATE) --series 51 --mode no_flash --seeds 3 --scene all --scene live=15

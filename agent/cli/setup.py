@@ -77,7 +77,7 @@ def aim(
         finder = Viewfinder(
             Probe(door, models),
             flash=flash and "full" in settings.check.modes,
-            needs_steady=settings.check.infrared_pulse != "never",
+            needs_steady=settings.check.needs_infrared_pulse,
         )
         out.print(f"Open {page.server.url}", soft_wrap=True)
         why = page.run(finder.view, finder.rest, minutes * 60)

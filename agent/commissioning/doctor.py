@@ -73,7 +73,7 @@ def _optics(survey: Survey, config: Config, *, flash: bool) -> Iterator[Result]:
         yield survey.eyes()
     else:
         yield Result("eyes", "skip", "needs one face and the NIR LEDs")
-    yield from check_leds(survey, flash=flash, needs_steady=config.check.infrared_pulse != "never")
+    yield from check_leds(survey, flash=flash, needs_steady=config.check.needs_infrared_pulse)
     for _ in range(_MAX_COUNTING_S):
         if len(list(survey.losses())) == len(CAMERAS):
             break

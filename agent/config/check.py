@@ -45,3 +45,7 @@ class CheckSettings(Section):
     flag_condition: bool = Field(
         False, description="note an unusual pupil response in the audit log; this is health data"
     )
+
+    @property
+    def needs_infrared_pulse(self) -> bool:
+        return self.infrared_pulse != "never"

@@ -51,7 +51,7 @@ CUES = (
     Cue(
         "infrared_pulse",
         infrared_pulse.infrared_pulse,
-        lambda s: None if s.infrared_pulse == "never" else "required",
+        lambda s: "required" if s.needs_infrared_pulse else None,
         once=False,
     ),
     Cue("print", halftone.halftone, lambda s: "veto" if s.print_calibration else "supporting"),

@@ -176,7 +176,7 @@ class Gate:
 
     def _expects_a_check(self) -> bool:
         """Infrared from first sight gives its pulse as long a window as the colour camera's."""
-        if self._rules.settings.infrared_pulse == "never" or not self._visitor.in_reach:
+        if not (self._rules.settings.needs_infrared_pulse and self._visitor.in_reach):
             return False
         idle = self._admission.served(self._now_s) or self.cooldown_left_s or self.yields_to
         broken = self.health.reported or "camera" in self.faults

@@ -64,7 +64,7 @@ class Health:
 
     def can_pass_anyone(self, now_s: float, settings: CheckSettings) -> bool:
         """Not before both cameras have given pictures, so that a restart hides no fault."""
-        if lighting.NONLINEAR in self.degraded and settings.infrared_pulse != "never":
+        if lighting.NONLINEAR in self.degraded and settings.needs_infrared_pulse:
             return False
         spared = _HARMLESS | ({"led"} - self.reported)
         spared |= {"led:white"} if "no_flash" in settings.modes else set()
@@ -96,7 +96,7 @@ class Health:
             return Cause.DARK_LED
         # A wrong curve hides an 850 nm lamp in the dark frames, so it would pass for a pulse.
         shown = self.degraded | {symptom.fault for symptom in found if symptom.present}
-        if lighting.NONLINEAR in shown and "infrared_pulse" in check.roles:
+        if lighting.NONLINEAR in shown and evidence.settings.needs_infrared_pulse:
             return Cause.NONLINEAR_CAMERA
         return None
 

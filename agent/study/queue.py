@@ -72,8 +72,7 @@ def serve(seeds: Sequence[int], conditions: Conditions, setup: Setup) -> Iterato
     core = Core(door, settings, FaceModels(setup.models), partial(draw, Random(seeds[0])))
     for seed in seeds:
         rng, began_s = Random(seed), door.now()
-        (scene,) = rng.choices([*_SCENES], [*_SCENES.values()])
-        door.enter(scene, seed, conditions=conditions)
+        door.enter(scene := _scene(rng), seed, conditions=conditions)
         drawn, verdicts = door.truth.conditions, list[Verdict]()
         _wait(core, door, door.request_at_s - door.now())
         while len(verdicts) < TRIES and not (verdicts and verdicts[-1].result == "live"):
@@ -82,6 +81,10 @@ def serve(seeds: Sequence[int], conditions: Conditions, setup: Setup) -> Iterato
         door.enter("nobody", seed)
         _wait(core, door, rng.uniform(*_CHANGEOVER_S))
         yield Served(seed, scene, drawn, tuple(verdicts), door.now() - began_s)
+
+
+def _scene(rng: Random) -> str:
+    return rng.choices([*_SCENES], [*_SCENES.values()])[0]
 
 
 def _wait(core: Core, door: SimDoor, seconds: float) -> None:

@@ -234,6 +234,16 @@ def test_a_refusal_names_its_cause_and_condemns_nobody(scene, cause):
     assert (finding.outcome, finding.cause) == ("unknown", cause)
 
 
+@pytest.mark.parametrize("ripple", [0, 0.005])
+def test_a_jittering_head_is_not_taken_for_rippling_leds(ripple):
+    series = series_of(seen(ripple=ripple))
+    jitter = np.random.default_rng(0).normal(0, 0.02, (len(series.times_s), 1))
+    lit = series.lit * np.exp(0.3 * jitter * (np.arange(PATCHES) < BLACK.start))
+    lit[:, CLOTHES] *= np.exp(0.5 * jitter)
+    moved = replace(series, lit=lit, poses=series.poses + jitter * np.eye(12)[4])
+    assert MatchedFilter(moved).ripple == pytest.approx(ripple, abs=0.001)
+
+
 def test_a_cap_or_a_fringe_over_the_forehead_is_tolerated():
     assert infrared_pulse(seen(blood=0.001, where=slice(0, ZONES[2].start))).outcome == "pass"
 

@@ -456,6 +456,13 @@ def test_a_shaded_eye_brings_the_prompt_and_time_to_follow_it():
     assert (door.wait(8).said, door.prompts) == ([("live", "ok")], ["look", "cap", "look"])
 
 
+def test_a_cap_whose_removal_left_too_little_time_for_the_pulse_is_the_cause():
+    door = Doorway().wait(1).ask().wait(0.3)
+    door.answers["glint"] = Finding("unknown", Cause.CAP, spoilt=True)
+    door.wait(2).answers = {"pulse": ("unknown", Cause.MOTION)}
+    assert [verdict.cause for verdict in door.wait(9).verdicts] == [Cause.CAP]
+
+
 def test_eyes_that_could_not_be_read_from_afar_are_asked_closer():
     door = Doorway()
     door.visitor, door.answers["glint"] = {"spacing_px": 87}, ("unknown", Cause.EYES_HIDDEN)

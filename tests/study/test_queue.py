@@ -1,7 +1,10 @@
+from itertools import cycle
+
 import pytest
 
 from agent.causes import Cause
 from agent.events import Verdict
+from agent.study import queue
 from agent.study.queue import Served, Summary, serve
 from agent.study.simulated import Setup
 from drivers.sim.conditions import PLAIN, Conditions
@@ -13,14 +16,14 @@ def served(*answers):
 
 
 def test_the_summary_counts_people_and_every_refused_try():
-    queue = [
+    people = [
         served("live/ok"),
         served("inconclusive/glare", "live/ok"),
         served("inconclusive/glare", "error/cooldown"),
         served("live/ok"),
     ]
     refusals = {"inconclusive/glare": 2, "error/cooldown": 1}
-    assert Summary.of(queue) == Summary(4, 2, 3, 1, 1, 0, 0, 4.0, refusals, {})
+    assert Summary.of(people) == Summary(4, 2, 3, 1, 1, 0, 0, 4.0, refusals, {})
 
 
 def test_the_summary_counts_causes_and_the_alerts_that_they_would_raise():
@@ -34,6 +37,19 @@ def test_someone_too_short_for_the_picture_is_led_into_it(models):
     (one,) = serve([200], Conditions(height=-90), Setup())
     assert one.verdicts[0].cues["glint"].outcome == "pass"
     assert one.seconds > sum(verdict.check_s for verdict in one.verdicts) + 2
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("mask", ["mask", "mask_spotlight", "mask_partial"])
+def test_masks_between_bare_faces_raise_an_alert_within_five(monkeypatch, mask):
+    monkeypatch.setattr(queue, "TRIES", 1)
+    turns = cycle([mask, "live"])
+    monkeypatch.setattr(queue, "_scene", lambda _: next(turns))
+    visitors, so_far = serve(range(62_000, 62_009), PLAIN, Setup()), []
+    while not (so_far and Summary.of(so_far).alerts):
+        so_far.append(next(visitors))
+    print(f"{mask}: an alert at mask {len(so_far[::2])}; {Summary.of(so_far).causes}")
+    assert {one.verdicts[0].result for one in so_far[::2]} <= {"inconclusive", "not_live"}
 
 
 @pytest.mark.long

@@ -6,6 +6,7 @@ import numpy as np
 
 from agent.causes import Cause
 from agent.challenge.light_log import LightLog
+from agent.cues.infrared_pulse.cue import LIMITS as INFRARED
 from agent.engine.symptoms.dark_leds import fit_steps
 from agent.engine.symptoms.glance import Glance
 from agent.engine.symptoms.symptom import Symptom
@@ -21,7 +22,6 @@ _MIN_DELAY_FIT = 0.8  # the correlation between the light given and the light se
 # By how much two LEDs may miss the sum of each alone: under the first the curve is ours, over the
 # second it is not. The Pi's own gives 15-30%, but less for a pale face that stands near.
 _NONLINEARITY = (0.04, 0.1)
-_MIN_AMBIENT = 3e-6  # below it, the dark frames are blank
 _MAX_AMBIENT = 0.2  # of two LEDs' light; on top of more, any curve looks straight
 
 
@@ -59,7 +59,7 @@ def linearity(glances: Sequence[Glance], log: LightLog) -> Iterator[Symptom]:
     own = float(np.median(pairs)) - ambient
     if ambient >= _MAX_AMBIENT * own:
         return
-    if ambient < _MIN_AMBIENT * own:
+    if ambient < INFRARED.min_ambient * own:
         found = "The eye camera clips its dark frames to black, so nobody can pass infrared_pulse"
         yield Symptom(Cause.NONLINEAR_CAMERA, NONLINEAR, True, found)
         return

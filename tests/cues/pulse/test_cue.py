@@ -9,7 +9,8 @@ from agent.cues.pulse.buffer import PulseBuffer
 from agent.cues.pulse.changes import UNLIT, OurLight
 from agent.cues.pulse.features import load_parameters
 from agent.cues.pulse.reading import judge
-from agent.perception.face.regions import BACKGROUND
+from agent.cues.pulse.zones import PATCH_OF_CELL, ZONES
+from agent.perception.face.regions import BACKGROUND, CELLS
 from agent.perception.face.sample import NoFace
 from agent.study.pulse_clip import answer, sighting_of
 from tests.cues.visits import challenge_for
@@ -44,6 +45,12 @@ def test_any_rate_is_found_at_uneven_frame_times(bpm, fps):
 @pytest.mark.parametrize("room", [0.0008, 0.002, 0.004])
 def test_a_lamp_that_lights_the_room_too_is_no_pulse(room):
     assert judged(film(seconds(), room=room, eyes=0.002)).finding.cause.suspicious
+
+
+@pytest.mark.parametrize("sway", [0, 0.4])
+def test_a_white_lamp_is_the_cause_although_it_is_regressed_out_or_the_head_moves(sway):
+    lit = film(seconds(), bpm=20, skin=0, sway=sway, extra=lambda at_s: 0.004 * np.sin(9 * at_s))
+    assert judge(spectra_of(lit), load_parameters()).finding.cause is Cause.PULSING_LAMP
 
 
 def test_a_lamp_on_the_face_alone_shows_in_the_eyes():
@@ -148,6 +155,12 @@ def test_no_pulse_is_a_fail_only_in_a_clean_picture():
     clean, noisy = (judged(film(seconds(), skin=0, noise=n)).finding for n in (0.0005, 0.012))
     assert (clean.outcome, clean.cause) == ("fail", Cause.NO_PULSE)
     assert (noisy.outcome, noisy.cause) == ("unknown", Cause.WEAK_PULSE)
+
+
+def test_a_pulse_too_small_in_area_for_the_whole_face_is_found_in_its_zone():
+    cheek = np.isin(PATCH_OF_CELL, ZONES["left_cheek"]).reshape(-1, CELLS)
+    finding = judged(film(seconds(), skin=0.005, cells=cheek, noise=0.002)).finding
+    assert (finding.cause, "left_cheek" in finding.detail) == (Cause.PARTIAL_PULSE, True)
 
 
 def test_footage_smoothed_by_compression_is_never_a_fail():
