@@ -48,8 +48,11 @@ def test_a_lamp_that_lights_the_room_too_is_no_pulse(room):
 
 
 @pytest.mark.parametrize("sway", [0, 0.4])
-def test_a_white_lamp_is_the_cause_although_it_is_regressed_out_or_the_head_moves(sway):
-    lit = film(seconds(), bpm=20, skin=0, sway=sway, extra=lambda at_s: 0.004 * np.sin(9 * at_s))
+def test_a_room_lamp_is_the_cause_although_it_is_regressed_out_or_the_head_moves(sway):
+    def lamp(at_s):
+        return 0.004 * np.sin(9 * at_s) * np.array([0, 1, 0])
+
+    lit = film(seconds(), bpm=20, skin=0, sway=sway, noise=0.003, extra=lamp)
     assert judge(spectra_of(lit), load_parameters()).finding.cause is Cause.PULSING_LAMP
 
 
