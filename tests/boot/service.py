@@ -82,7 +82,7 @@ def test_a_still_face_is_challenged_with_the_leds_and_refused():
     endings = {("error", "led"), ("inconclusive", "face_lost")}
     assert (decision["result"], decision["reason"]) in endings
     assert {led for _, led, _ in switched(since_s)} >= {"nir0", "nir1", "nir2", "nir3"}
-    assert not lit()
+    assert lit() <= {"nir0", "nir2"}  # the lead-in for their next try
 
 
 def test_killed_in_mid_check_it_leaves_nothing_lit_and_is_restarted():
