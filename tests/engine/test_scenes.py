@@ -73,6 +73,12 @@ def test_a_mask_that_shows_a_pulse_on_bare_skin_is_stopped_by_where_that_is(mode
     assert None not in causes
 
 
+def test_noise_that_the_whole_face_shares_does_not_fill_in_a_partial_mask(models):
+    colour_alone = CheckSettings(infrared_pulse="never")
+    verdict, _ = check_scene("mask_partial", 49110202, models, settings=colour_alone)
+    assert verdict.cause is Cause.PARTIAL_PULSE
+
+
 def test_late_leds_are_the_doors_fault_and_no_relay(models):
     verdict, _ = check_scene("live", 3, models, faults=[SimFault("led_delay")])
     assert verdict.cause is Cause.LED_TIMING

@@ -43,7 +43,9 @@ class Spread(NamedTuple):
 
     bare: str
     ratio: float  # the response beyond it, over that within it
-    sigmas: float  # of the response beyond it, over what the bare skin alone could spill there
+    # Of the response beyond it, over what the bare skin alone could spill there. They are scaled
+    # down by the ratio: the less even a pulse is, the clearer it must be.
+    sigmas: float
     error: float  # of the ratio
     margin: float  # 1 or more if both are enough
 
@@ -69,9 +71,12 @@ class Correspondence:
         contrasts = outside - LIMITS.spill * inside
         excess, spectra = contrasts @ self._parts, contrasts @ self._spectra
         face, at = self.spectra.of[FACE], self.peak.bin
-        noise = power_of(spectra - excess[..., None] * face) @ self.peak.nearby
-        errors = np.sqrt(noise / 2) / (abs(face[at]) + 1e-18) + 1e-6
-        ratios, sigmas = outside @ self._parts / within, excess / errors
+        # Beside its beat, the face's spectrum is a wandering pulse's, or noise that all zones share
+        # and that would lend a mask a response. Nothing tells which, so both count alike.
+        noise = sum(power_of(spectra - excess[..., None] * own) for own in (face, self.peak.beat))
+        errors = np.sqrt(noise @ self.peak.nearby / 4) / (abs(face[at]) + 1e-18) + 1e-6
+        ratios = outside @ self._parts / within
+        sigmas = excess / errors * ratios.clip(0, 1)
         margins = np.minimum(ratios / self.min_spread, sigmas / LIMITS.spread_sigmas)
         found = np.array([ratios, sigmas, errors / within, margins])
         found = found[:, np.arange(len(BARE)), margins.argmax(axis=1)]

@@ -55,8 +55,8 @@ class PulseLimits:
     cfrppg_lambda: float = 20.0
     cfrppg_gamma: float = 0.4
     spill: float = 0.1  # of its response, that bare skin lends to the zones round it
-    spread_sigmas: float = 2.0
-    sure_spread: float = 0.5  # surely under this, the pulse is partial and not merely noisy
+    spread_sigmas: float = 2.6
+    sure_spread: float = 0.5  # under this by its error, the pulse is partial and not merely noisy
     other_hue: float = 0.15  # natural log; a covering that differs so from skin is no disguise
 
     # Why there is none

@@ -27,6 +27,7 @@ class Peak:
     snr: float  # its power over all the noise near it
     harmonic_snr: float  # the same at twice the rate
     coherence: float  # its power over only that noise in which the patches differ
+    beat: Complexes  # the spectrum of a steady beat of that size and shape
     own_noise: Reals  # the power at each rate of the noise in which the patches differ
     noise: Reals  # and of all the noise
     nearby: Reals  # weights that average over the rates round the peak, less it and its harmonic
@@ -41,12 +42,13 @@ def find_peak(spectra: Spectra) -> Peak:
     hz = _refined_hz(np.abs(spectrum[peak - 1 : peak + 2]), peak)
     # What a steady beat leaves unexplained is free of that beat's sidelobes.
     rest = spectrum - _sine(spectra.of[WINDOW], spectrum[peak], peak)
-    rest = power_of(rest - _sine(spectra.of[WINDOW], rest[2 * peak], 2 * peak)) / own_noise
+    rest -= _sine(spectra.of[WINDOW], rest[2 * peak], 2 * peak)
     width_hz = 1 / spectra.seconds + LIMITS.wander_hz
     near = _NEAR[[peak, 2 * peak]] * (np.abs(HZ - hz * _ORDERS).min(axis=0) > width_hz)
     near /= near.sum(axis=1, keepdims=True) + _TINY
     # From the mean amplitude, which a wandering rate's sidebands raise less than the mean power.
-    shared, at_harmonic = np.maximum(4 / np.pi * (near @ np.sqrt(rest)) ** 2, 1).tolist()
+    means = near @ np.sqrt(power_of(rest) / own_noise)
+    shared, at_harmonic = np.maximum(4 / np.pi * means**2, 1).tolist()
     return Peak(
         hz=hz,
         bin=peak,
@@ -55,6 +57,7 @@ def find_peak(spectra: Spectra) -> Peak:
         snr=float(power[peak] / shared),
         harmonic_snr=float(power[2 * peak] / at_harmonic),
         coherence=float(power[peak]),
+        beat=spectrum - rest,
         own_noise=own_noise,
         noise=own_noise * shared,
         nearby=near[0],

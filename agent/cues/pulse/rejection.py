@@ -122,7 +122,7 @@ def _spread(found: Correspondence) -> Iterator[Refusal]:
     if (worst := min(found.spreads, key=lambda spread: spread.margin)).margin >= 1:
         return
     cause, why = Cause.WEAK_PULSE, f"the pulse is not yet clear beyond {worst.bare}"
-    if worst.ratio + LIMITS.spread_sigmas * worst.error < LIMITS.sure_spread:
+    if worst.ratio + worst.error < LIMITS.sure_spread:
         cause = Cause.FACE_COVERED if _is_cloth(found, worst) else Cause.PARTIAL_PULSE
         why = f"the pulse shows only on {worst.bare}"
     if worst.ratio < found.min_spread:
