@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 DATA ?= ../shared/data
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: install demo test lint package wheels soak esphome virtual-cameras installer boot
+.PHONY: install demo test test-thorough lint package wheels soak esphome virtual-cameras installer boot
 .PHONY: commissioning aarch64 housing pictures
 .PHONY: train evaluate-pulse evaluate-methods evaluate-clean evaluate-faces evaluate-check
 .PHONY: evaluate-alerts evaluate-rough evaluate-door evaluate-masks evaluate-causes evaluate-no-flash
@@ -28,7 +28,10 @@ demo: install
 	@$(BIN)/livegate demo
 
 test: install
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 -m 'not long and not thorough'
+
+test-thorough: install
+	$(BIN)/pytest -n 2 -m thorough
 
 lint: install
 	$(BIN)/ruff check .
@@ -125,11 +128,10 @@ evaluate-masks: install
 	$(call EVALUATE,-curve) --series 48 --scene mask_spotlight=40 --condition lamp_850 --fault stock_curve
 
 evaluate-partial-masks: install
-	$(call EVALUATE,-colour) --series 59 --cue pulse --scene mask_partial=300
-	$(EVALUATE) --series 49 --scene mask_partial=40
+	$(EVALUATE) --series 60 --scene mask_partial=300
 
 evaluate-causes: install
-	for condition in daylight=1 led_ripple=0.02 height=-150 rgb_fps=8; do \
+	for condition in daylight=1 led_ripple=0.02 cap height=-150 rgb_fps=8; do \
 		$(BIN)/livegate evaluate --report build/$@-$$condition.html --series 50 --scene live=20 \
 			--condition $$condition || exit; \
 	done
@@ -153,7 +155,7 @@ evaluate-kit: install
 	$(BIN)/livegate queue $(KIT) --people 40 --seed 13000
 
 evaluate-kit-fakes: install
-	$(EVALUATE) $(KIT) --series 57 --seeds 5 --scene all --scene mask_spotlight=20 --scene glass_eye=20
+	$(EVALUATE) $(KIT) --series 57 --scene all
 
 evaluate-eye: install
 	$(BIN)/python -m benchmarks.eye $(DATA)/eye

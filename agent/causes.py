@@ -199,7 +199,7 @@ class Cause(Enum):
 
     # What a fake looks like
     WRONG_CODE = _suspicious("the eyes did not reflect the LED code, as with a photo or a screen")
-    COPIED_CODE = _suspicious("the glints copied the LED code late, as on a screen that watches it")
+    COPIED_CODE = _suspicious("a flat face copied the LED code late, as on a screen that sees it")
     FLAT = _suspicious("the face is flat, like a photo or a screen")
     TWO_HEADS = _suspicious("the two cameras did not see the same head")
     HALFTONE = _suspicious("the iris has a printer's pattern")

@@ -63,7 +63,11 @@ def test_someone_who_cannot_change_their_height_passes_at_either_end(models, see
 
 @pytest.mark.parametrize(
     ("scene", "causes"),
-    [("glass_eye", {Cause.NO_REFLEX}), ("print", {Cause.FLAT, Cause.WRONG_CODE})],
+    [
+        ("glass_eye", {Cause.NO_REFLEX}),
+        ("print", {Cause.FLAT, Cause.WRONG_CODE}),
+        ("relay", {Cause.COPIED_CODE}),
+    ],
 )
 def test_a_fake_is_known_for_what_it_is(models, scene, causes):
     """This visitor's lashes touch the pupil, and rise after the flash."""

@@ -71,6 +71,9 @@ def _at_the_last_look(evidence: Evidence) -> Finding:
     if nose.significance >= LIMITS.min_significance and ratio >= limit:
         return Finding("pass", None, f"the nose stands out: {found}", ratio, limit)
     if cheeks.significance < LIMITS.min_significance:
+        if _is_a_late_copy(evidence, slots):
+            why = "the shading follows the LEDs a frame late, on a flat face"
+            return Finding("unknown", Cause.COPIED_CODE, why, ratio, limit)
         why = "the face's shading did not clearly follow the LEDs"
         return Finding("unknown", Cause.WEAK_SIGNAL, why, ratio, limit)
     at_most = nose.value + LIMITS.sigmas_to_fail * nose.value / (nose.significance or np.inf)
@@ -80,6 +83,12 @@ def _at_the_last_look(evidence: Evidence) -> Finding:
         )
     cause = Cause.FLAT if looks_flat(nose, cheeks) else Cause.WEAK_SIGNAL
     return Finding("unknown", cause, f"the nose hardly stands out: {found}", ratio, limit)
+
+
+def _is_a_late_copy(evidence: Evidence, slots: range) -> bool:
+    """A rolling shutter's long slots let a relay's glints pass. Late LEDs would show a nose."""
+    late = slopes(evidence, slot_samples(evidence, slots, late_s=1 / evidence.rig.nir.fps))
+    return bool(late and late[1].significance >= LIMITS.min_significance and looks_flat(*late))
 
 
 def looks_flat(nose: Slope, cheeks: Slope) -> bool:

@@ -48,6 +48,7 @@ def test_clean_clips_pass_soon_at_the_sensors_rate_and_compressed_ones_do_not_fa
     ["fps=15", "fps=60", "select='gt(random(0),0.2)'", "transpose=1"],
     ids=["15 fps", "60 fps", "uneven", "rotation tag"],
 )
+@pytest.mark.thorough
 def test_frame_rate_and_rotation_do_not_change_the_answer(data, tmp_path, filters):
     source, lossless = data / "face/live_p44.mp4", ["-qp", 0, "-preset", "ultrafast", "-an"]
     video = ffmpeg(
@@ -83,6 +84,7 @@ def test_each_bad_file_gets_one_line_and_the_good_ones_are_still_read(tmp_path):
     assert json.loads(done.stdout)["reason"] == "no_face"
 
 
+@pytest.mark.thorough
 def test_a_video_without_colour_says_so_and_a_trimmed_one_gives_the_clean_ones_rate(data):
     grey, *others = analyzed(*(data / f"files/{name}.mp4" for name in ("grey", "base", "trimmed")))
     assert (grey["outcome"], "no colour" in grey["detail"]) == ("unknown", True)

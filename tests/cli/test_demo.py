@@ -16,6 +16,7 @@ def seeded(seed):
     return f"import random, secrets; secrets.SystemRandom = lambda: random.Random({seed})"
 
 
+@pytest.mark.thorough
 def test_a_real_face_ends_in_a_verified_live_with_every_optional_setting_left_out(data):
     # The request takes a varying time to cross the broker, so the visitor may try again.
     for seed in range(3):

@@ -23,6 +23,7 @@ def study(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
 
 
+@pytest.mark.thorough
 def test_training_is_repeatable_and_its_parameters_can_be_evaluated(tmp_path, monkeypatch):
     monkeypatch.setattr(training, "SCENES", {"live": 5, "mask": 5})
     monkeypatch.setattr(protocols, "ROUNDS", 2)
@@ -94,6 +95,7 @@ def test_check_prints_its_fixed_keys_and_exits_by_the_result():
     assert printed["seconds"] > 2
 
 
+@pytest.mark.thorough
 def test_check_takes_a_clips_red_channel_and_gives_the_pulses_map(data):
     clip = data / "face/live_p43.mp4"
     printed = json.loads(study("check", "sim:live", "--face", clip, "--nir-from-clip", "--json"))

@@ -184,6 +184,7 @@ def test_done_on_a_red_banner_says_what_is_left_and_exits_1(phone, tmp_path):
     expect_banner(phone, "fault", "Aiming is not finished: Check the eye camera", "blank")
 
 
+@pytest.mark.thorough
 def test_a_dead_white_led_is_named(models, phone):
     finder, _ = viewfinder(models, fault=("dead_led", "white"), flash=True)
     view = until(finder, ("Measuring", "The white LED is about to flash"))
@@ -234,6 +235,7 @@ def test_a_simulated_door_needs_no_config_and_takes_conditions(tmp_path, monkeyp
     assert (done.exit_code, "Open http://127.0.0.1:" in done.output) == (0, True)
 
 
+@pytest.mark.thorough
 def test_leds_that_ripple_fail_here_as_they_do_in_doctor(models):
     finder, door = viewfinder(models, rough=["led_ripple=0.02"])
     banner = until(finder).banner

@@ -74,6 +74,7 @@ def test_leds_that_report_success_and_emit_nothing_are_named(models):
     ]
 
 
+@pytest.mark.thorough
 def test_late_light_asks_for_a_calibration_and_no_flash_means_none(models):
     late = survey(models, SimFault("led_delay", amount=0.004))
     failed = failures(check_leds(late, flash=False, needs_steady=True))

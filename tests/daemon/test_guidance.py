@@ -46,6 +46,7 @@ def guided_check(scene, seed, models, guidance, each_turn):
         each_turn(core, door.now())
 
 
+@pytest.mark.thorough
 def test_the_screens_light_is_steady_from_first_sight_through_the_flash_to_the_verdict(models):
     lights, times_s, flashes = [], [], set()
 

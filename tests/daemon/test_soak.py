@@ -188,6 +188,7 @@ def soak(site, rounds, seed):
 
 
 @needs_mosquitto
+@pytest.mark.thorough
 def test_each_fault_once(site):
     rounds = [(fault, "live" if fault in ("camera", "kill") else None, False) for fault in FAULTS]
     run = soak(site, [*rounds, ("disk", "live", True)], seed=1)

@@ -61,5 +61,6 @@ def test_glasses_pass_or_are_asked_about(models):
     assert verdict.result != "not_live"
 
 
+@pytest.mark.thorough
 def test_a_person_out_of_focus_is_inconclusive(models):
     assert check(models, "live", SimFault("defocus")).result == "inconclusive"

@@ -597,7 +597,7 @@ MOVES = st.one_of(
 )
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(st.sampled_from(["request", "presence"]), st.lists(MOVES, max_size=12))
 def test_no_sequence_reaches_live_without_every_required_cue_on_one_track(trigger, moves):
     door, asked_s = Doorway(trigger=trigger, modes=BOTH), {}

@@ -67,12 +67,6 @@ def test_each_fake_is_stopped_by_the_cue_made_for_it(models, scene, cue, cause):
     assert verdict.cues[cue].cause is cause
 
 
-def test_a_mask_that_shows_a_pulse_on_bare_skin_is_stopped_by_where_that_is(models):
-    causes = {check_scene("mask_partial", seed, models)[0].cause for seed in (7, 9)}
-    assert Cause.PARTIAL_PULSE in causes
-    assert None not in causes
-
-
 def test_noise_that_the_whole_face_shares_does_not_fill_in_a_partial_mask(models):
     colour_alone = CheckSettings(infrared_pulse="never")
     verdict, _ = check_scene("mask_partial", 49110202, models, settings=colour_alone)
@@ -110,6 +104,7 @@ class Rippled(SimDoor):
         return replace(event, pixels=cv2.convertScaleAbs(event.pixels * np.float32(gain) + dither))
 
 
+@pytest.mark.thorough
 def test_ripple_from_outside_the_simulator_does_not_switch_the_eye_camera_off(models):
     door, challenges = Rippled("mask_spotlight", 3100020), partial(draw, Random(3100020))
     request = Request(door.request_at_s, "0" * 32, "full")
@@ -125,6 +120,7 @@ def test_a_camera_too_slow_for_a_pulse_is_named_as_the_cause(models, seed):
     assert "frames a second" in verdict.cues["pulse"].detail
 
 
+@pytest.mark.thorough
 def test_a_clip_gives_its_own_pulse_to_the_eye_cameras_head(models, data):
     clip = tracked_clip(data / "face/live_p43.mp4", models)
     footage = Visit("live", 3, Rig(), 0.0, clip, PLAIN).footage

@@ -34,6 +34,7 @@ def drawn(pupil, glints=(), iris_px=90):
     return (levels + noise).clip(0, 255).astype(np.uint8)
 
 
+@pytest.mark.thorough
 def test_real_pupils_also_of_people_left_out_of_tuning(data):
     for hits in pupils_found(data / "eye").values():
         assert np.mean(hits) >= 0.92

@@ -63,6 +63,7 @@ def test_a_rerun_reaches_the_verdict_of_the_live_run_with_every_score(models, tm
     assert evidence.challenge in kept.notes.challenges
 
 
+@pytest.mark.thorough
 def test_a_second_challenge_is_rerun_too(models, tmp_path):
     verdict, kept = take(models, "glass_eye", SLOW)
     kept.save(tmp_path / "visit.zip")

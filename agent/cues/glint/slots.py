@@ -8,11 +8,11 @@ from agent.perception.eye.sample import EyeSample
 from drivers.rig import NIR_LEDS
 
 
-def slot_samples(evidence: Evidence, slots: range) -> dict[int, EyeSample]:
+def slot_samples(evidence: Evidence, slots: range, late_s: float = 0.0) -> dict[int, EyeSample]:
     """The first frame wholly exposed under each slot's LEDs. A slot that has none is left out.
 
     Only times choose it, never what it shows. It is the first so that a display which copies the
-    LEDs has the least time to catch up.
+    LEDs has the least time to catch up. `late_s` is for naming a cause, and never for a pass.
     """
     challenge, samples = evidence.challenge, evidence.eyes
     chosen: dict[int, EyeSample] = {}
@@ -21,7 +21,7 @@ def slot_samples(evidence: Evidence, slots: range) -> dict[int, EyeSample]:
         if slot not in slots or slot in chosen or slot >= len(challenge.code):
             continue
         as_planned = all(NIR_LEDS[led] in edge.lit for led in PAIRS[challenge.code[slot]])
-        first = bisect_left(samples, from_s, key=lambda sample: sample.start_s)
-        if as_planned and first < len(samples) and samples[first].at_s <= until_s:
+        first = bisect_left(samples, from_s + late_s, key=lambda sample: sample.start_s)
+        if as_planned and first < len(samples) and samples[first].at_s <= until_s + late_s:
             chosen[slot] = samples[first]
     return chosen

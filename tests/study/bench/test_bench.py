@@ -1,10 +1,12 @@
 import json
 
+import pytest
 from typer.testing import CliRunner
 
 from agent.cli.main import app
 
 
+@pytest.mark.thorough
 def test_the_bench_plays_a_whole_check_again_and_again():
     done = CliRunner().invoke(app, ["bench", "--json", "--checks", "2"], catch_exceptions=False)
     figures = json.loads(done.stdout)

@@ -16,6 +16,7 @@ def clip(data, frames):
 
 
 @pytest.mark.parametrize("kind", ["twin_plain", "twin_shaken", "twin_lamp"])
+@pytest.mark.thorough
 def test_the_control_of_a_clip_that_passes_does_not(data, models, kind):
     samples = list(map(FaceObserver(models).measure, pulse_free(clip(data, 180), kind, 0, models)))
     finding = answer(sighting_of(samples), load_parameters()).finding

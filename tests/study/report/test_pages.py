@@ -183,6 +183,7 @@ def test_the_eye_report_opens_with_what_was_found(tmp_path):
     assert re.match(r"A pupil was found in 1 of 2 .*No pupil .*wall.*be read: .*absent", said, re.S)
 
 
+@pytest.mark.thorough
 def test_the_pages_of_analyze_pulse_and_evaluate_fit_too(data, tmp_path):
     scenes = ["--scene", "live", "--scene", "mask", "--seeds", "1", "--cue", "pulse"]
     commands = {
