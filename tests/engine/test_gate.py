@@ -626,4 +626,4 @@ def test_no_sequence_reaches_live_without_every_required_cue_on_one_track(trigge
     answers = [verdict for verdict in door.verdicts if verdict.trigger == "request"]
     assert sorted(verdict.id for verdict in answers) == sorted(asked_s)
     assert all(verdict.at_s - asked_s[verdict.id] <= 10 for verdict in answers)
-    assert door.wait(11).dark or door.gate.state == "checking"
+    assert door.wait(11).dark or door.wait(22).dark  # presence's second try, and a lead-in
