@@ -31,6 +31,7 @@ from agent.cues.rules import Refusal
 
 _APART_HZ = np.abs(HZ[:, None] - HZ[HEART])
 _AROUND = (_APART_HZ > 0.25) & (_APART_HZ < 1) & (HZ[:, None] > 0.3)  # each of the heart's rates
+_MEAN_AROUND = _AROUND / _AROUND.sum(axis=0)
 
 
 class _Share(NamedTuple):
@@ -69,7 +70,7 @@ def restlessness(spectra: Spectra) -> Refusal | None:
 def pulsing_room(spectra: Spectra) -> Refusal | None:
     """One sharp rhythm in the background and on the face as it was seen, before any regression."""
     power = power_of(spectra.of[[ROOM, SEEN]])
-    snrs = power[:, HEART] / (power @ _AROUND / _AROUND.sum(axis=0) + 1e-18)
+    snrs = power[:, HEART] / (power @ _MEAN_AROUND + 1e-18)
     if (snr := float(snrs.min(axis=0).max())) <= LIMITS.lamp_snr:
         return None
     why = "the face and the background change together at a heart's rate, as under a lamp"
