@@ -71,7 +71,8 @@ def _at_the_last_look(evidence: Evidence) -> Finding:
     if nose.significance >= LIMITS.min_significance and ratio >= limit:
         return Finding("pass", None, f"the nose stands out: {found}", ratio, limit)
     if cheeks.significance < LIMITS.min_significance:
-        if _is_a_late_copy(evidence, slots):
+        # A rolling shutter's long slots let a relay's glints pass.
+        if is_a_late_copy(evidence, slots, 1 / evidence.rig.nir.fps):
             why = "the shading follows the LEDs a frame late, on a flat face"
             return Finding("unknown", Cause.COPIED_CODE, why, ratio, limit)
         why = "the face's shading did not clearly follow the LEDs"
@@ -81,17 +82,17 @@ def _at_the_last_look(evidence: Evidence) -> Finding:
         return Finding(
             "fail", Cause.FLAT, f"the face is flat, as a photo is: {found}", ratio, limit
         )
-    cause = Cause.FLAT if looks_flat(nose, cheeks) else Cause.WEAK_SIGNAL
+    cause = Cause.FLAT if _looks_flat(nose, cheeks) else Cause.WEAK_SIGNAL
     return Finding("unknown", cause, f"the nose hardly stands out: {found}", ratio, limit)
 
 
-def _is_a_late_copy(evidence: Evidence, slots: range) -> bool:
-    """A rolling shutter's long slots let a relay's glints pass. Late LEDs would show a nose."""
-    late = slopes(evidence, slot_samples(evidence, slots, late_s=1 / evidence.rig.nir.fps))
-    return bool(late and late[1].significance >= LIMITS.min_significance and looks_flat(*late))
+def is_a_late_copy(evidence: Evidence, slots: range, late_s: float) -> bool:
+    """Does a flat face follow the code so late? If the LEDs were late, a nose would show."""
+    late = slopes(evidence, slot_samples(evidence, slots, late_s))
+    return bool(late and late[1].significance >= LIMITS.min_significance and _looks_flat(*late))
 
 
-def looks_flat(nose: Slope, cheeks: Slope) -> bool:
+def _looks_flat(nose: Slope, cheeks: Slope) -> bool:
     """Enough to name the cause of a refusal, though not to say `fail`."""
     return nose.value < LIMITS.flat_ratio * max(cheeks.value, LIMITS.min_slope)
 

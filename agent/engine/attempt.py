@@ -37,6 +37,7 @@ class Limits:
 
 LIMITS = Limits()
 _FAINT = (Cause.MOTION, Cause.WEAK_PULSE, Cause.WEAK_INFRARED_PULSE)
+_HABITS = (Cause.CAP, Cause.TALKING)  # they explain a faint pulse: no cue sees what they cost
 
 
 @dataclass(frozen=True)
@@ -118,10 +119,9 @@ class Attempt:
             found = [pair for findings in (*earlier, cues) for pair in findings.items()]
             causes = (f.cause for name, f in found if f.cause and roles.get(name) == "required")
             decision = Decision.of(cause) if (cause := likeliest(causes)).suspicious else decision
-        if decision.cause in _FAINT and self._remedy == Cause.CAP.prompt:  # that took the time
-            decision = Decision.of(Cause.CAP)
-        elif decision.cause in _FAINT and self._visitor.advice == Cause.TALKING.prompt:
-            decision = Decision.of(Cause.TALKING)
+        told = self._remedy, self._visitor.advice
+        if decision.cause in _FAINT:
+            decision = next((Decision.of(c) for c in _HABITS if c.prompt in told), decision)
         lenient = [check.let_in_by for check in checks if check.let_in_by and decision.cause]
         return Verdict(
             request.id,

@@ -227,6 +227,7 @@ def test_an_infrared_lamp_at_one_rate_makes_no_pulse_at_another():
         ),
         ({"blood": 0.001, "curve": lambda light: (light - 0.01).clip(0)}, Cause.NONLINEAR_CAMERA),
         *(({"blood": 0.003, "where": zone}, Cause.PARTIAL_PULSE) for zone in ZONES),
+        ({"blood": 0.0015, "where": ZONES[0], "ripple": 0.003}, Cause.LED_RIPPLE),
     ],
 )
 def test_a_refusal_names_its_cause_and_condemns_nobody(scene, cause):

@@ -18,7 +18,7 @@ from agent.challenge.schedule import PAIRS, TIMING
 from agent.cues.evidence import Evidence
 from agent.cues.glint.obstacles import eye_obstacle
 from agent.cues.glint.scores import Score, Votes, matches, scores
-from agent.cues.relief import looks_flat, slopes
+from agent.cues.relief import is_a_late_copy, slopes
 from agent.events import Finding, Outcome
 from agent.perception.eye.sample import EyeSample
 
@@ -70,8 +70,7 @@ def _why_not(evidence: Evidence, score: Score) -> tuple[Cause, str]:
     samples, enough = score.samples, LIMITS.min_legible * score.look.slots
     legible = max(map(len, score.votes))
     if lag := _lag(evidence, score.votes, score.look.slots / 2):
-        shifted = {slot - lag: sample for slot, sample in samples.items() if slot - lag in samples}
-        if (measured := slopes(evidence, shifted)) and looks_flat(*measured):
+        if is_a_late_copy(evidence, score.slots, lag * evidence.challenge.slot_s):
             return Cause.COPIED_CODE, "the glints follow the code out of step, on a flat face"
         return Cause.LED_TIMING, "the glints follow the code out of step"
     if _unlit(evidence, samples, score.votes):

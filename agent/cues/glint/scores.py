@@ -19,6 +19,7 @@ Votes = Mapping[int, int]  # the index into PAIRS that was decoded in each slot
 class Score:
     look: Look
     at_s: float
+    slots: range
     samples: Mapping[int, EyeSample]  # by slot
     votes: list[Votes]  # of each eye
     matched: list[int]
@@ -67,5 +68,5 @@ def _scores(evidence: Evidence) -> list[Score]:
         samples = slot_samples(evidence, slots)
         eyes = [votes(evidence, samples, side) for side in (0, 1)]
         matched = [matches(evidence, eye) for eye in eyes]
-        found.append(Score(look, at_s, samples, eyes, matched, challenge.code))
+        found.append(Score(look, at_s, slots, samples, eyes, matched, challenge.code))
     return found

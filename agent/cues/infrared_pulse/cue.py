@@ -65,7 +65,8 @@ def infrared_pulse(evidence: Evidence) -> Finding:
     limit = LIMITS.relaxed_sigmas if relaxed else LIMITS.min_sigmas
     refusal = next(rejections(found, series), None) if sigmas >= LIMITS.relaxed_sigmas else None
     if refusal:
-        return refusal.finding()
+        faint = refusal.cause is Cause.WEAK_INFRARED_PULSE
+        return ((faint and _hindrance(evidence, matched)) or refusal).finding()
     if sigmas < limit:
         weak = _why_not(evidence, matched, found, limit)
         return weak.finding(passes_relaxed=sigmas >= LIMITS.relaxed_sigmas)
@@ -121,13 +122,20 @@ def _lamp(found: InfraredFit, series: SkinSeries) -> Iterator[Refusal]:
 def _why_not(
     evidence: Evidence, matched: MatchedFilter, found: InfraredFit, limit: float
 ) -> Refusal:
-    face, series = found.face, matched.series
-    if lamp := next(_lamp(found, series), None):
+    face = found.face
+    if lamp := next(_lamp(found, matched.series), None):
         return lamp
     ruled_out = face.amplitude + LIMITS.absent_sigmas * face.noise < LIMITS.weak_amplitude
     if ruled_out and face.sigmas < LIMITS.absent_sigmas:
         why = "the eye camera's picture is steady and lacks the pulse, as under a lamp"
         return Refusal("absent", Cause.PULSING_LAMP, why, face.sigmas, limit)
+    why = "the eye camera's picture is too noisy to show the pulse"
+    faint = Refusal("faint", Cause.WEAK_INFRARED_PULSE, why, face.sigmas, limit)
+    return _hindrance(evidence, matched) or faint
+
+
+def _hindrance(evidence: Evidence, matched: MatchedFilter) -> Refusal | None:
+    """What makes the picture noisy, if that can be told."""
     if matched.ripple > LIMITS.out_of_step:
         why = "the light on the face does not come and go with our LEDs"
         return Refusal("timing", Cause.LED_TIMING, why, matched.ripple, LIMITS.out_of_step)
@@ -136,11 +144,10 @@ def _why_not(
     if matched.ripple > LIMITS.max_ripple:
         why = f"the LEDs' light ripples by {matched.ripple:.2%}, which hides the pulse"
         return Refusal("ripple", Cause.LED_RIPPLE, why, matched.ripple, LIMITS.max_ripple)
-    if (restless_mm := _restless_mm(series)) > LIMITS.restless_mm:
+    if (restless_mm := _restless_mm(matched.series)) > LIMITS.restless_mm:
         why = f"the head shakes by {restless_mm:.1f} mm, which hides the pulse"
         return Refusal("restless", Cause.MOTION, why, restless_mm, LIMITS.restless_mm)
-    why = "the eye camera's picture is too noisy to show the pulse"
-    return Refusal("faint", Cause.WEAK_INFRARED_PULSE, why, face.sigmas, limit)
+    return None
 
 
 def _restless_mm(series: SkinSeries) -> float:

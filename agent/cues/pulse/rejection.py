@@ -122,23 +122,25 @@ def _light(spectra: Spectra, peak: Peak) -> Iterator[Refusal]:
 def _spread(found: Correspondence) -> Iterator[Refusal]:
     if (worst := min(found.spreads, key=lambda spread: spread.margin)).margin >= 1:
         return
-    cause, why = Cause.WEAK_PULSE, f"the pulse is not yet clear beyond {worst.bare}"
     if worst.ratio + worst.error < LIMITS.sure_spread:
-        cause = Cause.FACE_COVERED if _is_cloth(found, worst) else Cause.PARTIAL_PULSE
+        covered = _is_cloth(found, worst, "left_cheek", "nose", "right_cheek")
+        cause = Cause.FACE_COVERED if covered else Cause.PARTIAL_PULSE
         why = f"the pulse shows only on {worst.bare}"
+    else:  # without the forehead, little skin is left to show that the pulse goes beyond a mask's
+        cause = Cause.FACE_COVERED if _is_cloth(found, worst, "forehead") else Cause.WEAK_PULSE
+        why = f"the pulse is not yet clear beyond {worst.bare}"
     if worst.ratio < found.min_spread:
         yield Refusal("CFrPPG", cause, why, worst.ratio, found.min_spread)
     else:
         yield Refusal("CFrPPG", cause, why, worst.sigmas, LIMITS.spread_sigmas)
 
 
-def _is_cloth(found: Correspondence, spread: Spread) -> bool:
-    """Is the middle of the face of another colour than the skin that pulses?"""
+def _is_cloth(found: Correspondence, spread: Spread, *zones: str) -> bool:
+    """Are most of these zones of another colour than the skin that pulses?"""
     logs = np.log(found.spectra.blocks[-1].changes.levels + 1)
     colours = dict(zip(ZONES, IN_ZONE @ logs / IN_ZONE.sum(axis=1, keepdims=True), strict=True))
     skin = colours[max(sorted(BARE[spread.bare]), key=found.zones.__getitem__)]
-    apart = [np.ptp(colours[zone] - skin) for zone in ("left_cheek", "nose", "right_cheek")]
-    return bool(np.median(apart) > LIMITS.other_hue)
+    return bool(np.median([np.ptp(colours[zone] - skin) for zone in zones]) > LIMITS.other_hue)
 
 
 def _lasting(spectra: Spectra, peak: Peak, challenged_s: float) -> Iterator[Refusal]:

@@ -9,6 +9,7 @@ from agent.cues.pulse.cfrppg import template
 from agent.cues.pulse.features import load_parameters
 from agent.cues.pulse.reading import judge
 from agent.cues.pulse.zones import PATCH_OF_CELL, ZONES
+from agent.perception.face.regions import BACKGROUND
 from agent.study.evaluation.baselines import pulse_features
 from tests.faces import film, seconds, spectra_of
 
@@ -59,6 +60,25 @@ def test_a_fringe_a_beard_or_both_are_tolerated(hidden):
     reading = judged(*(zone for zone in ZONES if zone not in hidden))
     assert reading.finding.outcome == "pass"
     assert {zone for zone, response in reading.zones.items() if response < 0.5} == set(hidden)
+
+
+@pytest.mark.parametrize("hue", [0, 0.4], ids=["skin-coloured", "blue"])
+@pytest.mark.parametrize(
+    ("hidden", "amount", "disguised"),
+    [
+        (set(ZONES) - {"forehead", "round_the_eyes"}, 0.006, Cause.PARTIAL_PULSE),
+        ({"forehead", *LOWER}, 0.0004, Cause.WEAK_PULSE),
+    ],
+    ids=["a scarf", "a cap and a beard"],
+)
+def test_only_a_covering_that_is_no_disguise_is_coached(hidden, amount, disguised, hue):
+    patches = np.concatenate([ZONES[zone] for zone in hidden])
+    tint = np.zeros((BACKGROUND.stop, 3))
+    tint[patches, 2] = hue
+    cells = ~np.isin(PATCH_OF_CELL, patches)
+    faces = film(seconds(), skin=amount, cells=cells, extra=lambda _: tint)
+    [refusal] = judge(spectra_of(faces), load_parameters()).refusals
+    assert (refusal.rule, refusal.cause) == ("CFrPPG", Cause.FACE_COVERED if hue else disguised)
 
 
 def test_noise_has_no_map():
