@@ -110,7 +110,7 @@ evaluate-faces: install build/everyday.csv
 	$(EVALUATE) --series 40 --manifest build/everyday.csv --painted 2 --partial-masks 0 --no-twins --at-door
 
 evaluate-check: install
-	$(EVALUATE) --series 41 --scene all=20 --scene live=120 --scene live_queue=5 \
+	$(EVALUATE) --series 61 --scene all=20 --scene live=120 --scene live_queue=5 \
 		--scene nobody=3 --scene two_faces=5
 
 evaluate-rough: install
@@ -120,19 +120,20 @@ evaluate-door: install
 	$(BIN)/python -m benchmarks.door --people 24
 
 evaluate-masks: install
-	$(call EVALUATE,-plain) --series 43 --scene mask_spotlight=60
-	$(call EVALUATE,-ripple) --series 44 --scene mask_spotlight=40 --condition led_ripple
-	$(call EVALUATE,-rough) --series 45 --scene mask_spotlight=60 --condition rough
-	$(call EVALUATE,-daylight) --series 46 --scene mask_spotlight=40 --condition daylight
-	$(call EVALUATE,-850) --series 47 --scene mask_spotlight=60 --condition lamp_850
-	$(call EVALUATE,-curve) --series 48 --scene mask_spotlight=40 --condition lamp_850 --fault stock_curve
+	$(call EVALUATE,-plain) --series 63 --scene mask_spotlight=60
+	$(call EVALUATE,-ripple) --series 64 --scene mask_spotlight=40 --condition led_ripple
+	$(call EVALUATE,-rough) --series 65 --scene mask_spotlight=60 --condition rough
+	$(call EVALUATE,-daylight) --series 66 --scene mask_spotlight=40 --condition daylight
+	$(call EVALUATE,-850) --series 67 --scene mask_spotlight=60 --condition lamp_850
+	$(call EVALUATE,-curve) --series 68 --scene mask_spotlight=40 --condition lamp_850 --fault stock_curve
 
 evaluate-partial-masks: install
 	$(EVALUATE) --series 60 --scene mask_partial=300
 
 evaluate-causes: install
-	for condition in daylight=1 led_ripple=0.02 cap height=-150 rgb_fps=8; do \
-		$(BIN)/livegate evaluate --report build/$@-$$condition.html --series 50 --scene live=20 \
+	for condition in daylight=1 led_ripple=0.02 cap height=-150 rgb_fps=8 \
+			talking fidget=5 distance=900; do \
+		$(BIN)/livegate evaluate --report build/$@-$$condition.html --series 62 --scene live=20 \
 			--condition $$condition || exit; \
 	done
 
@@ -143,7 +144,7 @@ evaluate-no-flash: install
 	$(EVALUATE) --series 51 --mode no_flash --seeds 3 --scene all --scene live=15
 
 evaluate-queue: install
-	$(BIN)/livegate queue --people 300 --seed 12000 --condition rough --heights usual
+	$(BIN)/livegate queue --people 300 --seed 14000 --condition rough --heights usual
 
 KIT := --config hardware/kit.yaml
 
