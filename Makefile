@@ -144,7 +144,7 @@ evaluate-no-flash: install
 	$(EVALUATE) --series 51 --mode no_flash --seeds 3 --scene all --scene live=15
 
 evaluate-queue: install
-	$(BIN)/livegate queue --people 300 --seed 14000 --condition rough --heights usual
+	$(BIN)/livegate queue --people 300 --seed 15000 --condition rough --heights usual
 
 KIT := --config hardware/kit.yaml
 

@@ -28,12 +28,13 @@ def _suspicious(verdict: Verdict) -> bool:
 
 _RULES = (
     _Rule(lambda verdict: verdict.result == "not_live", 3),
-    # A rough corridor makes one honest try in fifty suspicious, and a busy door has sixty a window.
+    # A rough corridor makes one honest try in forty suspicious, and a busy door has sixty a window.
     _Rule(_suspicious, 3, of_last=10),
     _Rule(_suspicious, 6),
     # A fake that moves enough is refused as a restless person is. So those count only where they
-    # are the rule: with 15% of people refused, 6 of 8 happens to one run in 4,000.
-    _Rule(lambda verdict: verdict.cause, 6, of_last=8),
+    # are the rule. Honest refusals come in pairs, as people try again: with 15% refused, and half
+    # of those twice, 8 of 10 happens once in 2,800 people, and 6 of 8 once in 460.
+    _Rule(lambda verdict: verdict.cause, 8, of_last=10),
 )
 
 

@@ -37,7 +37,8 @@ def alerts(story, every_s=20.0, roles=("glint",)):
         ("NN", []),
         ("NLLLLLNLLLLLN", [(13, "repeated_not_live", 3)]),
         ("NNNNNN", [(3, "repeated_not_live", 3), (6, "repeated_not_live", 3)]),
-        ("IILIINLI", [(8, "repeated_refusals", 6)]),
+        ("IIILIINLII", [(10, "repeated_refusals", 8)]),
+        ("IILIILII", []),
         ("ILILILILILILIL", []),
         ("MLMLML", [(5, "repeated_refusals", 3)]),
         ("MLLLLLLLLLMM", []),
@@ -51,12 +52,12 @@ def test_what_looks_like_an_attack(story, expected):
 
 
 def test_old_refusals_and_an_empty_doorway_raise_nothing():
-    assert alerts("NNNNNN", every_s=301) == alerts("IIIIIIII", roles=()) == []
+    assert alerts("NNNNNN", every_s=301) == alerts("I" * 10, roles=()) == []
 
 
-def test_a_busy_door_that_refuses_one_in_seven_seldom_alerts():
-    story = Random(1).choices("LI", [85, 15], k=3000)
-    assert len(alerts(story, every_s=8)) <= 2
+def test_a_busy_door_that_refuses_one_in_seven_who_then_tries_again_seldom_alerts():
+    people = Random(1).choices(["L", "IL", "II"], [85, 7.5, 7.5], k=30000)
+    assert len(alerts("".join(people), every_s=8)) <= 15
 
 
 def test_an_alert_is_signed_counted_and_locks_nobody_out(site):
