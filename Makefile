@@ -110,7 +110,7 @@ evaluate-faces: install build/everyday.csv
 	$(EVALUATE) --series 40 --manifest build/everyday.csv --painted 2 --partial-masks 0 --no-twins --at-door
 
 evaluate-check: install
-	$(EVALUATE) --series 61 --scene all=20 --scene live=120 --scene live_queue=5 \
+	$(EVALUATE) --series 61 --scene all=20 --scene swap=100 --scene live=120 --scene live_queue=5 \
 		--scene nobody=3 --scene two_faces=5
 
 evaluate-rough: install

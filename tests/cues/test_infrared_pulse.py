@@ -64,6 +64,7 @@ def seen(
     flicker=0.0,
     setting="always",
     cells=True,
+    masked_s=END_S,
 ):
     """The colour camera sees a pulse. These are the eye camera's, as shares of our LEDs' light."""
     rng, log, buffer = np.random.default_rng(seed), LightLog(Rig()), PulseBuffer()
@@ -80,7 +81,7 @@ def seen(
         beat, slot = np.sin(2 * np.pi * bpm / 60 * (start_s - delay_s)), int(start_s / 0.033)
         shift, nearness = shift + nod * beat, nearness + lean * beat
         own = pairs[challenge.code[slot]] + slopes * shift + 1.8 * nearness + ripple * rng.normal()
-        own[where] += blood * beat
+        own[where] += blood * beat * (start_s < masked_s)
         own[CLOTHES] += flap * beat + flutter * rng.normal()
         own[: HAIR.start] += bias * (nod + lean) * beat
         if jolt_s and 0 < start_s - jolt_s < 0.3:
@@ -203,6 +204,21 @@ def test_what_the_dark_frames_miss_of_a_fast_lamp_is_taken_off_in_full(where, la
     assert abs(np.mean([matched(seen(seed=seed, **light)).sigmas for seed in range(4)])) < 1
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_pulse_from_before_the_challenge_does_not_count(seed):
+    """The colour camera's goes on, as it would under a lamp that keeps step with the wearer."""
+
+    def challenged_late(**scene):
+        evidence = seen(blood=0.002, seed=seed, **scene)
+        return replace(evidence, challenge=replace(CHALLENGE, start_s=4.0))
+
+    swapped = challenged_late(masked_s=3.9)
+    assert matched(swapped).sigmas > LIMITS.min_sigmas
+    finding = infrared_pulse(swapped)
+    assert (finding.outcome, finding.limit) == ("unknown", LIMITS.challenge_sigmas)
+    assert infrared_pulse(challenged_late()).outcome == "pass"
+
+
 def test_a_fast_heart_passes_in_daylight():
     assert infrared_pulse(seen(blood=0.001, lamp=0.0003, bpm=150, daylight=0.3)).outcome == "pass"
 
@@ -210,7 +226,7 @@ def test_a_fast_heart_passes_in_daylight():
 def test_an_infrared_lamp_at_one_rate_makes_no_pulse_at_another():
     matcher, trial = MatchedFilter(series_of(seen(lamp=0.02, bpm=110))), Infrared()
     for hz, sign in itertools.product(np.arange(0.75, 3, 0.1), (1, -1)):
-        trial.look(matcher, lambda t, w=2 * np.pi * hz * sign: 1.41 * np.sin(w * t), hz)
+        trial.look(matcher, lambda t, w=2 * np.pi * hz * sign: 1.41 * np.sin(w * t), hz, 0)
     assert not trial.passed()
 
 

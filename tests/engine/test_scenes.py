@@ -73,6 +73,11 @@ def test_noise_that_the_whole_face_shares_does_not_fill_in_a_partial_mask(models
     assert verdict.cause is Cause.PARTIAL_PULSE
 
 
+def test_a_mask_put_on_before_the_badge_does_not_pass_on_its_wearers_earlier_pulse(models):
+    verdict, _ = check_scene("swap", 61130005, models)
+    assert verdict.cues["infrared_pulse"].outcome == "unknown"
+
+
 def test_late_leds_are_the_doors_fault_and_no_relay(models):
     verdict, _ = check_scene("live", 3, models, faults=[SimFault("led_delay")])
     assert verdict.cause is Cause.LED_TIMING

@@ -15,7 +15,7 @@ import numpy as np
 from agent.causes import Cause
 from agent.cues.daylight import DAYLIGHT, daylight
 from agent.cues.evidence import Evidence
-from agent.cues.infrared_pulse.matched_filter import InfraredFit, Match, MatchedFilter
+from agent.cues.infrared_pulse.matched_filter import InfraredFit, Match, MatchedFilter, Wave
 from agent.cues.infrared_pulse.series import SkinSeries, skin_series
 from agent.cues.pulse.cue import colour_pulse
 from agent.cues.pulse.waveform import Waveform
@@ -32,6 +32,7 @@ class InfraredLimits:
 
     min_sigmas: float = 3.8  # see docs/figures.md for how often chance gives as much
     relaxed_sigmas: float = 2.55
+    challenge_sigmas: float = 2.0  # of the frames since the challenge began, by themselves
     lamp_sigmas: float = 3.2  # of the waveform in the dark frames, beyond what daylight carries
     daylight_doubt: float = 1.0  # of the pulse that daylight should carry
     min_ambient: float = 0.000003  # of our LEDs' light; below it, the dark frames are blank
@@ -60,10 +61,11 @@ def infrared_pulse(evidence: Evidence) -> Finding:
     if (series := series_of(evidence)) is None:
         return Finding("unknown", Cause.MOTION, "the eye camera did not keep the skin in sight")
     matched, (spectra, peak) = MatchedFilter(series), (colour.found.spectra, colour.found.peak)
-    found = matched.fit(Waveform(spectra, peak.hz), peak.hz)
+    found = matched.fit(wave := Waveform(spectra, peak.hz), peak.hz)
     relaxed, sigmas = evidence.settings.infrared_pulse == "relaxed", found.face.sigmas
     limit = LIMITS.relaxed_sigmas if relaxed else LIMITS.min_sigmas
-    refusal = next(rejections(found, series), None) if sigmas >= LIMITS.relaxed_sigmas else None
+    refusals = rejections(matched, wave, found, evidence.challenge.start_s)
+    refusal = next(refusals, None) if sigmas >= LIMITS.relaxed_sigmas else None
     if refusal:
         faint = refusal.cause is Cause.WEAK_INFRARED_PULSE
         return ((faint and _hindrance(evidence, matched)) or refusal).finding()
@@ -82,13 +84,25 @@ def series_of(evidence: Evidence) -> SkinSeries | None:
     return series.without(ZONES[2]) if series and covered else series
 
 
-def rejections(found: InfraredFit, series: SkinSeries) -> Iterator[Refusal]:
+def rejections(
+    matched: MatchedFilter, wave: Wave, found: InfraredFit, challenged_s: float
+) -> Iterator[Refusal]:
+    """The pulse must go on after `challenged_s`: until then, a mask may not yet have been on."""
+    series = matched.series
     if series.ambient < LIMITS.min_ambient:
         why = "the eye camera clips its dark frames to black, which would hide an infrared lamp"
         yield Refusal(
             "blank darks", Cause.NONLINEAR_CAMERA, why, series.ambient, LIMITS.min_ambient
         )
     yield from _lamp(found, series)
+    yield from _zones(found, series)
+    if (sigmas := matched.since(wave, found.face, challenged_s).sigmas) < LIMITS.challenge_sigmas:
+        why = "the eye camera did not see the pulse clearly since the challenge began"
+        cause = Cause.WEAK_INFRARED_PULSE
+        yield Refusal("in challenge", cause, why, sigmas, LIMITS.challenge_sigmas)
+
+
+def _zones(found: InfraredFit, series: SkinSeries) -> Iterator[Refusal]:
     amplitudes = [_mean(found, series, zone) for zone in ZONES if series.seen[zone].any()]
     strongest = max(amplitudes, key=lambda zone: zone[0])
     cheeks, *middle = amplitudes

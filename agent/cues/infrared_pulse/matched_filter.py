@@ -119,6 +119,18 @@ class MatchedFilter:
         patches = self._patches.T @ waves
         return InfraredFit(face, dark, patches[:, 0], patches[:, 1:])
 
+    def since(self, wave: Wave, whole: Match, from_s: float) -> Match:
+        """The amplitude after a moment, whatever it was before. It takes over the corrections that
+        `whole`, the fit of all frames, has had for lamps and rocking.
+        """
+        waveform = self._weights * wave(self.series.times_s)
+        after = waveform * (self.series.times_s >= from_s)
+        of_all, whole_error = self._model.filter_for(waveform)
+        of_before, _ = self._model.filter_for(waveform - after)
+        matched, error = self._model.filter_for(after - (of_before @ after) * (waveform - after))
+        correction = whole.amplitude - of_all @ self._skin
+        return Match(float(matched @ self._skin + correction), error * whole.noise / whole_error)
+
     def cleaned(self) -> Reals:
         """The skin's light less the nuisances that have a name, for a chart."""
         return self._plain.rest(self._levels @ self._sum_for(self._of_references))

@@ -40,10 +40,10 @@ class Infrared:
     refusals: Refusals = field(default_factory=set)
     sigmas: float = -math.inf  # the most at any look that no rule refused
 
-    def look(self, matched: MatchedFilter, wave: Wave, hz: float) -> float:
+    def look(self, matched: MatchedFilter, wave: Wave, hz: float, challenged_s: float) -> float:
         found = matched.fit(wave, hz)
         if (sigmas := found.face.sigmas) >= LIMITS.relaxed_sigmas:
-            rules = frozenset(refusal.rule for refusal in rejections(found, matched.series))
+            rules = frozenset(one.rule for one in rejections(matched, wave, found, challenged_s))
             self.sigmas = self.sigmas if rules else max(self.sigmas, sigmas)
             self.refusals |= {rules} if sigmas >= LIMITS.min_sigmas else set()
         return sigmas
@@ -83,12 +83,13 @@ class Onlooker:
         if not (colour.found and wanted and (series := series_of(evidence))):
             return
         matched, hz = MatchedFilter(series), colour.found.peak.hz
-        sigmas = tests.infrared.look(matched, Waveform(colour.found.spectra, hz), hz)
+        since_s = evidence.challenge.start_s
+        sigmas = tests.infrared.look(matched, Waveform(colour.found.spectra, hz), hz, since_s)
         tests.scores = max(tests.scores or (-math.inf, 0), (colour.score or 0, sigmas))
         for trial, waveform in zip(tests.null_trials, self._nulls, strict=True):
-            trial.look(matched, *waveform)
+            trial.look(matched, *waveform, since_s)
         for trial, (wave, hz, on, depth) in zip(tests.lamp_trials, self._lamps, strict=True):
-            trial.look(MatchedFilter(under_lamp(series, wave, on, depth)), wave, hz)
+            trial.look(MatchedFilter(under_lamp(series, wave, on, depth)), wave, hz, since_s)
 
 
 def under_lamp(series: SkinSeries, wave: Wave, on: slice, depth: float) -> SkinSeries:
