@@ -72,7 +72,7 @@ def _at_the_last_look(evidence: Evidence) -> Finding:
         return Finding("pass", None, f"the nose stands out: {found}", ratio, limit)
     if cheeks.significance < LIMITS.min_significance:
         # A rolling shutter's long slots let a relay's glints pass.
-        if is_a_late_copy(evidence, slots, 1 / evidence.rig.nir.fps):
+        if is_a_late_copy(evidence, slots, 1 / evidence.rig.nir.fps, LIMITS.min_significance):
             why = "the shading follows the LEDs a frame late, on a flat face"
             return Finding("unknown", Cause.COPIED_CODE, why, ratio, limit)
         why = "the face's shading did not clearly follow the LEDs"
@@ -86,10 +86,15 @@ def _at_the_last_look(evidence: Evidence) -> Finding:
     return Finding("unknown", cause, f"the nose hardly stands out: {found}", ratio, limit)
 
 
-def is_a_late_copy(evidence: Evidence, slots: range, late_s: float) -> bool:
-    """Does a flat face follow the code so late? If the LEDs were late, a nose would show."""
+def is_a_late_copy(
+    evidence: Evidence, slots: range, late_s: float, min_significance: float = 0.0
+) -> bool:
+    """Does a flat face follow the code so late? If the LEDs were late, a nose would show.
+
+    Unless the glints have shown that lag, the shading must, by `min_significance`.
+    """
     late = slopes(evidence, slot_samples(evidence, slots, late_s))
-    return bool(late and late[1].significance >= LIMITS.min_significance and _looks_flat(*late))
+    return bool(late and late[1].significance >= min_significance and _looks_flat(*late))
 
 
 def _looks_flat(nose: Slope, cheeks: Slope) -> bool:
