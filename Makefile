@@ -131,6 +131,7 @@ evaluate-partial-masks: install
 	$(EVALUATE) --series 60 --scene mask_partial=300
 
 evaluate-causes: install
+	@mkdir -p build
 	for condition in daylight=1 led_ripple=0.02 cap height=-150 rgb_fps=8 \
 			talking fidget=5 distance=900; do \
 		$(BIN)/livegate evaluate --report build/$@-$$condition.html --series 62 --scene live=20 \
@@ -149,6 +150,7 @@ evaluate-queue: install
 KIT := --config hardware/kit.yaml
 
 evaluate-kit: install
+	@mkdir -p build
 	series=52; for height in -170 -90 0 90 170; do \
 		$(BIN)/livegate evaluate --report build/$@$$height.html $(KIT) --series $$series --scene live=20 \
 			--condition seated --condition height=$$height || exit; series=$$((series + 1)); \
